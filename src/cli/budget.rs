@@ -1,0 +1,8 @@
+//! `mewkit budget`
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
+    anyhow::bail!("`mewkit budget` is not available yet")
+}

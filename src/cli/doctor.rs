@@ -1,0 +1,8 @@
+//! `mewkit doctor`
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
+    anyhow::bail!("`mewkit doctor` is not available yet")
+}

@@ -1,0 +1,8 @@
+//! `mewkit init`
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
+    anyhow::bail!("`mewkit init` is not available yet")
+}

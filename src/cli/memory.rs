@@ -1,0 +1,8 @@
+//! `mewkit memory`
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
+    anyhow::bail!("`mewkit memory` is not available yet")
+}

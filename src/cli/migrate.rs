@@ -1,0 +1,8 @@
+//! `mewkit migrate`
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
+    anyhow::bail!("`mewkit migrate` is not available yet")
+}

@@ -1,0 +1,8 @@
+//! `mewkit scan`
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
+    anyhow::bail!("`mewkit scan` is not available yet")
+}

@@ -1,0 +1,8 @@
+//! `mewkit scrub`
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
+    anyhow::bail!("`mewkit scrub` is not available yet")
+}

@@ -1,0 +1,8 @@
+//! `mewkit wiki`
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
+    anyhow::bail!("`mewkit wiki` is not available yet")
+}

@@ -1,0 +1,1 @@
+//! Where and how each host registers hooks.

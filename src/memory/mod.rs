@@ -1,0 +1,1 @@
+//! The memory stores and their one write contract.

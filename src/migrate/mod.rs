@@ -1,0 +1,1 @@
+//! Carries a Claude Code set-up to another tool.

@@ -1,0 +1,1 @@
+//! Finds prompt injection in text.

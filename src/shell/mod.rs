@@ -1,0 +1,1 @@
+//! What a shell command line runs, reads and writes.

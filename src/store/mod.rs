@@ -1,0 +1,7 @@
+//! Writes that lose nothing: lock, temp file, rename.
+
+mod atomic;
+mod lock;
+
+pub use atomic::{Durability, write_atomic};
+pub use lock::Lock;

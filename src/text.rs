@@ -1,0 +1,78 @@
+//! Small text helpers that every layer needs.
+
+use std::{borrow::Cow, fmt::Write, fs, io::ErrorKind, path::Path};
+
+use anyhow::{Context, Result, bail};
+use sha2::{Digest, Sha256};
+
+/// Reads a UTF-8 file without its byte-order mark. A missing file is `None`.
+pub fn read(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Ok(text) if text.starts_with('\u{feff}') => Ok(Some(without_bom(&text).to_owned())),
+        Ok(text) => Ok(Some(text)),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            bail!("{} is not UTF-8 text; save it as UTF-8", path.display())
+        }
+        Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+pub fn without_bom(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+/// At most `limit` bytes of `text`, cut between characters.
+pub fn prefix(text: &str, limit: usize) -> &str {
+    &text[..text.floor_char_boundary(limit)]
+}
+
+/// `text` on one line and at most about `limit` bytes long, with an ellipsis where it was cut.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let text = text.trim();
+    let kept = prefix(text, limit);
+    let line = kept.split_whitespace().collect::<Vec<_>>().join(" ");
+    if kept.len() < text.len() { line + "…" } else { line }
+}
+
+/// `text` made safe for a terminal: only line feeds and tabs survive of the control and direction characters.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let unsafe_in_terminal = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if text.contains(unsafe_in_terminal) {
+        text.replace("\r\n", "\n").replace(unsafe_in_terminal, "\u{fffd}").into()
+    } else {
+        text.into()
+    }
+}
+
+/// Lower-case hex SHA-256.
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    Sha256::digest(bytes).iter().fold(String::with_capacity(64), |mut hex, byte| {
+        let _ = write!(hex, "{byte:02x}");
+        hex
+    })
+}
+
+/// A file name that stands for `id`: the id itself when it is short and plain, else a hash of it.
+pub fn file_name_for(id: &str) -> String {
+    let plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-' || byte == b'_';
+    if (1..=64).contains(&id.len()) && id.bytes().all(plain) { id.to_owned() } else { sha256(id)[..32].to_owned() }
+}
+
+/// The candidate that `word` is most likely a slip for.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = prefix(word, 100).to_lowercase();
+    let scored = candidates.into_iter().map(|known| (strsim::jaro_winkler(&word, &known.to_lowercase()), known));
+    scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, known)| known)
+}
+
+/// "unknown key `tool`; did you mean `tools`?", or the whole list when nothing is near.
+pub fn unknown(kind: &str, word: &str, candidates: &[&str]) -> String {
+    let shown = one_line(word, 60);
+    match nearest(word, candidates.iter().copied()) {
+        Some(known) => format!("unknown {kind} `{shown}`; did you mean `{known}`?"),
+        None => format!("unknown {kind} `{shown}`; use one of {}", candidates.join(", ")),
+    }
+}

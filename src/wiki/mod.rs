@@ -1,0 +1,1 @@
+//! The wiki: agents propose, people approve.
