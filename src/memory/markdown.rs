@@ -1,0 +1,142 @@
+//! The little Markdown that memory needs: cutting a file into blocks, and writing text so that it stays text.
+
+use std::{fs, io::ErrorKind, path::Path};
+
+use anyhow::{Context, Result};
+
+use crate::{
+    store::{Durability, Lock},
+    text,
+};
+
+/// Four columns deeper than a list item's content, where no line can open a heading, a fence or another item.
+const CONTINUATION: &str = "      ";
+
+/// The text before the first `## ` heading, then each section. Joined, they are `source`.
+pub fn sections(source: &str) -> (&str, Vec<&str>) {
+    split(source, |line| heading(line).is_some())
+}
+
+pub fn heading(line: &str) -> Option<&str> {
+    line.strip_prefix("##").filter(|title| title.starts_with([' ', '\t'])).map(str::trim)
+}
+
+/// A section's heading and body.
+pub fn parts(section: &str) -> (&str, &str) {
+    let (first, body) = section.split_once('\n').unwrap_or((section, ""));
+    (heading(first).unwrap_or_default(), body.trim())
+}
+
+/// Cuts `source` in front of each line outside code fences that `starts` a block.
+pub fn split(source: &str, starts: impl Fn(&str) -> bool) -> (&str, Vec<&str>) {
+    let mut cuts: Vec<usize> = prose_lines(source).filter(|(_, line)| starts(line)).map(|(at, _)| at).collect();
+    cuts.push(source.len());
+    (&source[..cuts[0]], cuts.windows(2).map(|cut| &source[cut[0]..cut[1]]).collect())
+}
+
+/// Each line outside code fences, with its offset.
+pub fn prose_lines(source: &str) -> impl Iterator<Item = (usize, &str)> {
+    let (mut end, mut open) = (0, None);
+    source.split_inclusive('\n').filter_map(move |line| {
+        end += line.len();
+        match (open, fence(line)) {
+            (None, None) => return Some((end - line.len(), line)),
+            (None, Some((marks, _))) => open = Some(marks),
+            (Some(opening), Some((marks, ""))) if marks.starts_with(opening) => open = None,
+            (Some(_), _) => {}
+        }
+        None
+    })
+}
+
+/// A fence line's run of marks, and what follows it.
+fn fence(line: &str) -> Option<(&str, &str)> {
+    let content = line.trim_start_matches(' ');
+    let mark = content.chars().next().filter(|c| matches!(c, '`' | '~') && line.len() - content.len() < 4)?;
+    let (marks, rest) = content.split_at(content.len() - content.trim_start_matches(mark).len());
+    (marks.len() >= 3 && !(mark == '`' && rest.contains('`'))).then_some((marks, rest.trim()))
+}
+
+/// A list item whose further lines cannot be taken for the file's own structure.
+pub fn item(content: &str) -> String {
+    let mut lines = content.lines();
+    let first = format!("- {}\n", lines.next().unwrap_or_default());
+    lines.fold(first, |item, line| item + if line.is_empty() { "" } else { CONTINUATION } + line + "\n")
+}
+
+/// Undoes the indentation of `item`.
+pub fn unindent(content: &str) -> String {
+    content.trim().lines().map(|line| line.strip_prefix(CONTINUATION).unwrap_or(line)).collect::<Vec<_>>().join("\n")
+}
+
+pub fn newline_of(source: &str) -> &'static str {
+    if source.find('\n').is_some_and(|end| source[..end].ends_with('\r')) { "\r\n" } else { "\n" }
+}
+
+/// What must follow `source` so that new blocks start outside a fence that was left open.
+pub fn closing(source: &str) -> String {
+    let probe = format!("{source}\n.");
+    let prose_end = prose_lines(&probe).last().map_or(0, |(at, line)| at + line.len());
+    let open = probe[prose_end..].lines().filter_map(fence).fold(None, |open, (marks, rest)| match open {
+        Some(opening) if rest.is_empty() && marks.starts_with(opening) => None,
+        _ => open.or(Some(marks)),
+    });
+    let line_end = if source.is_empty() || source.ends_with('\n') { "" } else { "\n" };
+    open.map_or(line_end.to_owned(), |marks| format!("{line_end}{marks}\n"))
+}
+
+/// A file that only grows. Its bytes are never decoded and written back, so no encoding stops or harms it.
+pub struct Journal {
+    bytes: Vec<u8>,
+    pub text: String,
+}
+
+impl Journal {
+    pub fn read(path: &Path) -> Result<Journal> {
+        let bytes = match fs::read(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        Ok(Journal { text: text::without_bom(&String::from_utf8_lossy(&bytes)).to_owned(), bytes })
+    }
+
+    /// Writes the file with `addition` at its end, and `preamble` first if it was empty.
+    pub fn append(mut self, lock: &Lock, path: &Path, preamble: &str, addition: &str) -> Result<()> {
+        let start = if self.text.trim().is_empty() { preamble.to_owned() } else { closing(&self.text) };
+        self.bytes.extend((start + addition).replace("\r\n", "\n").replace('\n', newline_of(&self.text)).bytes());
+        lock.write(path, self.bytes, Durability::Disk)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    const SOURCE: &str = "((## a|```|````|~~~|``` b|   ```|      c|- d|é|)\r?\n){0,8}(## e|```)?";
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn sections_add_up_to_the_file(source in SOURCE) {
+            let (preamble, sections) = sections(&source);
+            prop_assert_eq!(preamble.to_owned() + &sections.concat(), source.as_str());
+        }
+
+        #[test]
+        fn a_section_can_follow_any_file(source in SOURCE) {
+            let longer = format!("{source}{}## new\n", closing(&source));
+            prop_assert_eq!(sections(&longer).1.pop(), Some("## new\n"));
+        }
+
+        #[test]
+        fn an_item_holds_any_text(source in SOURCE) {
+            let text = format!("first\n{source}\nlast").replace("\r\n", "\n");
+            let file = item(&text) + "## next\n";
+            let (preamble, sections) = sections(&file);
+            prop_assert_eq!((unindent(&preamble[2..]), sections), (text, vec!["## next\n"]));
+        }
+    }
+}
