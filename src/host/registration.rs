@@ -1,1 +1,0 @@
-//! Where and how each host registers hooks.

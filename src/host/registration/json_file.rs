@@ -1,0 +1,63 @@
+//! A JSON file that belongs to the user. An edit keeps its comments, key order, indentation and line endings.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use jsonc_parser::{
+    ParseOptions,
+    cst::{CstObject, CstRootNode},
+};
+use serde_json::Value;
+
+use crate::text;
+
+/// JSON with comments and trailing commas. Anything looser is a slip that we must not build on.
+const SYNTAX: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+pub struct JsonFile {
+    /// From the project's root, for messages.
+    pub name: String,
+    pub path: PathBuf,
+    pub object: CstObject,
+    /// Owns `object`, whose link to it is weak.
+    document: CstRootNode,
+    unedited: String,
+}
+
+impl JsonFile {
+    /// A missing or blank file is an empty object.
+    pub fn open(root: &Path, name: &str) -> Result<JsonFile> {
+        let path = root.join(name);
+        let content = text::read(&path)?.filter(|content| !content.trim().is_empty());
+        let unusable = |cause: String| anyhow!("{name} is left as it is: {cause}. Fix it and try again");
+        let document = CstRootNode::parse(content.as_deref().unwrap_or("{}\n"), &SYNTAX)
+            .map_err(|error| unusable(format!("it is not valid JSON ({error})")))?;
+        let object = document.object_value_or_create().ok_or_else(|| unusable("it is not a JSON object".into()))?;
+        Ok(JsonFile { name: name.to_owned(), path, object, unedited: document.to_string(), document })
+    }
+
+    pub fn value(&self) -> Value {
+        self.object.to_serde_value().unwrap_or_default()
+    }
+
+    /// The file's new text, if an edit changed it.
+    pub fn edited(&self) -> Option<String> {
+        Some(self.document.to_string()).filter(|text| *text != self.unedited)
+    }
+
+    /// The error for a key whose value is not the `kind` of thing that an edit needs.
+    pub fn misshapen(&self, key: &str, kind: &str) -> anyhow::Error {
+        anyhow!("{} is left as it is: `{key}` is not {kind}. Fix it and try again", self.name)
+    }
+}

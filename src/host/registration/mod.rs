@@ -1,0 +1,199 @@
+//! Where and how each host registers hooks.
+//!
+//! All three use one shape: `{"hooks": {EVENT: [{"matcher": ..., "hooks": [{"command": ...}]}]}}`.
+
+pub mod command;
+pub mod json_file;
+
+use std::path::Path;
+
+use anyhow::Result;
+pub use command::Lane;
+use json_file::JsonFile;
+use jsonc_parser::{
+    cst::{CstArray, CstObject},
+    json,
+};
+use serde_json::Value;
+
+use super::{GEMINI_EVENTS, Host};
+
+/// Events that only some hosts have, by our name. Any other is registered everywhere.
+const UNEVEN_EVENTS: [(&[&str], &[Host]); 5] = [
+    (&["PostToolUseFailure", "PostToolBatch", "CwdChanged", "InstructionsLoaded"], &[Host::Claude]),
+    (&["PreModelRequest", "PostModelRequest"], &[Host::Codex]),
+    (&["BeforeModel", "AfterModel", "BeforeToolSelection"], &[Host::Gemini]),
+    (&["SubagentStart", "SubagentStop", "PostCompact", "PermissionRequest", "Interrupt"], &[Host::Claude, Host::Codex]),
+    (&["Notification"], &[Host::Claude, Host::Gemini]),
+];
+
+/// One of mewkit's entries in a host's settings.
+pub struct Registered {
+    pub lane: Lane,
+    /// By our name.
+    pub event: String,
+    pub command: String,
+    /// A matcher keeps the hook from some calls.
+    pub narrowed: bool,
+}
+
+/// mewkit's entries in the project's settings for `host`.
+pub fn registered(root: &Path, host: Host) -> Result<Vec<Registered>> {
+    let ours = |hook: Hook| {
+        Some(Registered { lane: hook.lane()?, event: hook.event, command: hook.command, narrowed: hook.narrowed })
+    };
+    Ok(HookSettings::open(root, host)?.hooks().into_iter().filter_map(ours).collect())
+}
+
+/// The file that holds a project's hooks, from the root.
+pub fn settings_file(host: Host) -> &'static str {
+    match host {
+        Host::Claude => ".claude/settings.json",
+        Host::Codex => ".codex/hooks.json",
+        Host::Gemini => ".gemini/settings.json",
+    }
+}
+
+/// The hosts that the project has settings for, else Claude Code.
+pub fn hosts_in_use(root: &Path) -> Vec<Host> {
+    let other_file = |host| match host {
+        Host::Claude => Some(".claude/settings.local.json"),
+        Host::Codex => Some(".codex/config.toml"),
+        Host::Gemini => None,
+    };
+    let in_use =
+        |host: &Host| other_file(*host).into_iter().chain([settings_file(*host)]).any(|f| root.join(f).exists());
+    let hosts: Vec<Host> = Host::ALL.into_iter().filter(in_use).collect();
+    if hosts.is_empty() { vec![Host::Claude] } else { hosts }
+}
+
+/// Whether `host` may send `event`. The name goes into a shell command, so it must be a plain word.
+pub fn has_event(host: Host, event: &str) -> bool {
+    let elsewhere = UNEVEN_EVENTS.iter().any(|(events, hosts)| events.contains(&event) && !hosts.contains(&host));
+    !elsewhere && !event.is_empty() && event.bytes().all(|byte| byte.is_ascii_alphanumeric())
+}
+
+/// A host's settings file, open for reading and editing its hooks.
+pub struct HookSettings {
+    pub file: JsonFile,
+    host: Host,
+}
+
+/// One command in a settings file, whoever put it there.
+pub struct Hook {
+    /// By our name.
+    pub event: String,
+    pub command: String,
+    pub narrowed: bool,
+    entry: CstObject,
+    group: CstObject,
+}
+
+impl HookSettings {
+    pub fn open(root: &Path, host: Host) -> Result<HookSettings> {
+        Ok(HookSettings { file: JsonFile::open(root, settings_file(host))?, host })
+    }
+
+    /// Every hook, in the file's order.
+    pub fn hooks(&self) -> Vec<Hook> {
+        let objects = |list: Option<CstArray>| {
+            list.into_iter().flat_map(|list| list.elements()).filter_map(|element| element.as_object())
+        };
+        let mut hooks = Vec::new();
+        for event in self.file.object.object_value("hooks").iter().flat_map(CstObject::properties) {
+            let native = event.decoded_name().unwrap_or_default();
+            let renamed = GEMINI_EVENTS.iter().find(|(_, gemini)| self.host == Host::Gemini && *gemini == native);
+            let name = renamed.map_or(native.as_str(), |(ours, _)| ours);
+            // Gemini CLI ignores an entry under Claude Code's name for one of its events.
+            if self.host.native_event(name) != native {
+                continue;
+            }
+            for group in objects(event.array_value()) {
+                hooks.extend(objects(group.array_value("hooks")).map(|entry| Hook::new(name, &group, entry)));
+            }
+        }
+        hooks
+    }
+
+    /// Leaves exactly one entry for this lane and event, with no matcher.
+    ///
+    /// One that is there keeps its place, because Codex trusts hooks by position, and its timeout.
+    pub fn register(&self, lane: Lane, event: &str) -> Result<()> {
+        let mut existing = self.hooks();
+        existing.retain(|hook| hook.event == event && hook.lane() == Some(lane));
+        let variables = existing.iter().find_map(|hook| command::recognise(&hook.command)).map(|(_, words)| words);
+        let command = command::write(self.host, lane, event, &variables.unwrap_or_default());
+        match existing.iter().position(|hook| !hook.narrowed).map(|index| existing.remove(index)) {
+            Some(kept) => kept.set_command(&command),
+            None => self.append(event, command)?,
+        }
+        existing.into_iter().for_each(|extra| self.remove(extra));
+        Ok(())
+    }
+
+    /// Removes a hook, with each container that this leaves empty.
+    pub fn remove(&self, hook: Hook) {
+        let is_empty = |list: Option<CstArray>| list.is_some_and(|list| list.elements().is_empty());
+        hook.entry.remove();
+        if !is_empty(hook.group.array_value("hooks")) {
+            return;
+        }
+        hook.group.remove();
+        let Some(events) = self.file.object.object_value("hooks") else { return };
+        if let Some(event) = events.get(self.host.native_event(&hook.event)).filter(|it| is_empty(it.array_value())) {
+            event.remove();
+        }
+        if events.properties().is_empty() {
+            events.remove();
+        }
+    }
+
+    fn append(&self, event: &str, command: String) -> Result<()> {
+        let native = self.host.native_event(event);
+        let events = self.file.object.object_value_or_create("hooks");
+        let groups = events.ok_or_else(|| self.file.misshapen("hooks", "an object"))?.array_value_or_create(native);
+        let groups = groups.ok_or_else(|| self.file.misshapen(&format!("hooks.{native}"), "a list"))?;
+        let timeout = timeout(self.host, event);
+        groups.append(json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] }));
+        Ok(())
+    }
+}
+
+impl Hook {
+    fn new(event: &str, group: &CstObject, entry: CstObject) -> Hook {
+        let fields = entry.to_serde_value().unwrap_or_default();
+        let mut command = fields["command"].as_str().unwrap_or_default().to_owned();
+        if let Some(arguments) = fields["args"].as_array() {
+            let arguments: Vec<&str> = arguments.iter().filter_map(Value::as_str).collect();
+            command = format!("\"{command}\" {}", arguments.join(" "));
+        }
+        let matcher = group.get("matcher").and_then(|matcher| matcher.to_serde_value()).unwrap_or_default();
+        let narrowed = !matches!(matcher.as_str(), None | Some("" | "*" | ".*")) || !fields["if"].is_null();
+        Hook { event: event.to_owned(), command, narrowed, entry, group: group.clone() }
+    }
+
+    /// `None` for a hook that is not mewkit's.
+    pub fn lane(&self) -> Option<Lane> {
+        command::recognise(&self.command).map(|(lane, _)| lane)
+    }
+
+    fn set_command(&self, command: &str) {
+        let Some(current) = self.entry.get("command").filter(|_| self.command != command) else { return };
+        current.set_value(command.into());
+        if let Some(arguments) = self.entry.get("args") {
+            arguments.remove();
+        }
+    }
+}
+
+/// In the host's own unit.
+fn timeout(host: Host, event: &str) -> u32 {
+    let seconds = match event {
+        // Handlers run checkers here, and one may take a minute.
+        "PostToolUse" | "PostToolUseFailure" | "Stop" => 120,
+        // The person is waiting for the host to exit.
+        "SessionEnd" => 3,
+        _ => 30,
+    };
+    if host == Host::Gemini { seconds * 1000 } else { seconds }
+}
