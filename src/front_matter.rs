@@ -42,3 +42,34 @@ impl Document<'_> {
         }
     }
 }
+
+/// A document with `fields`, one a line, above `body`. No value can end its line or change its type.
+pub fn render(fields: &Map<String, Value>, body: &str) -> String {
+    let line = |(key, value): (&String, &Value)| format!("{}: {}\n", flow(&key.as_str().into()), flow(value));
+    format!("---\n{}---\n{body}", fields.iter().map(line).collect::<String>())
+}
+
+/// JSON is YAML, once the characters that YAML forbids or takes for line breaks are escaped.
+fn flow(value: &Value) -> String {
+    if let Some(text) = value.as_str().filter(|text| needs_no_quotes(text)) {
+        return text.to_owned();
+    }
+    value.to_string().chars().fold(String::new(), |mut yaml, c| {
+        match c {
+            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+                yaml += &format!("\\u{:04x}", u32::from(c));
+            }
+            _ => yaml.push(c),
+        }
+        yaml
+    })
+}
+
+fn needs_no_quotes(text: &str) -> bool {
+    const KEYWORDS: [&str; 12] =
+        ["true", "false", "null", "yes", "no", "y", "n", "on", "off", "nan", "inf", "infinity"];
+    text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && !text.ends_with(' ')
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || " _./@-".contains(c))
+        && !KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text))
+}
