@@ -1,1 +1,138 @@
 //! What a shell command line runs, reads and writes.
+//!
+//! `syntax` turns the text into a tree and `walk` follows that tree as a shell would, running nothing. The disk is
+//! only listed, for globs and `find`. What cannot be followed is reported as unclear, never taken for harmless.
+
+mod expand;
+mod files;
+mod options;
+mod programs;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use serde::{Serialize, Serializer};
+
+use crate::paths;
+
+/// How deep groups, substitutions and shells may nest.
+const MAX_DEPTH: usize = 40;
+const MAX_COMMANDS: usize = 5_000;
+/// The most words that one word, or one command, may expand to.
+const MAX_WORDS: usize = 10_000;
+const MAX_TIME: Duration = Duration::from_secs(1);
+
+/// Follows `line` as Bash would run it in `cwd`.
+pub fn parse(line: &str, cwd: &Path, home: Option<&Path>) -> Script {
+    let (commands, unclear) = walk::line(line, cwd, home, Instant::now() + MAX_TIME);
+    let mut seen = HashSet::new();
+    let reads = commands.iter().flat_map(|command| &command.reads).filter(|path| seen.insert(*path)).cloned().collect();
+    let writes = net_writes(commands.iter().flat_map(|command| &command.writes));
+    Script { opaque: !unclear.is_empty(), unclear, reads, writes, commands }
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Script {
+    /// Part of the line was not understood, so the other lists may be short.
+    pub opaque: bool,
+    /// The text of those parts.
+    pub unclear: Vec<String>,
+    /// Absolute and normalised, each once.
+    #[serde(serialize_with = "slashed_list")]
+    pub reads: Vec<PathBuf>,
+    /// One entry for each file, however often the line writes it.
+    pub writes: Vec<Write>,
+    /// In the order in which they would start.
+    pub commands: Vec<Command>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Command {
+    /// The base name, once wrappers are peeled. Empty for redirects that belong to no one program.
+    pub program: String,
+    /// Unquoted and expanded. A part whose value is unknown stays as it was written.
+    pub args: Vec<String>,
+    /// Outermost first, such as `sudo`, `uv run` and `bash`.
+    pub wrappers: Vec<String>,
+    pub redirects: Vec<Redirect>,
+    /// After a `cd` to an unknown place, the last directory that was known.
+    #[serde(serialize_with = "slashed")]
+    pub cwd: PathBuf,
+    /// The text of a heredoc or here-string, or of an `echo` piped in.
+    pub stdin: Option<String>,
+    #[serde(serialize_with = "slashed_list")]
+    pub reads: Vec<PathBuf>,
+    pub writes: Vec<Write>,
+    pub status: Status,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Redirect {
+    /// With its descriptor, if one was written: `>`, `2>>`, `2>&`, `<`.
+    pub operator: String,
+    pub target: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Write {
+    #[serde(serialize_with = "slashed")]
+    pub path: PathBuf,
+    pub kind: WriteKind,
+    pub added: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WriteKind {
+    Write,
+    Modify,
+    Delete,
+}
+
+/// What an exit status of 0 for the whole line says of one command.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// It ran and passed.
+    Proven,
+    /// It may have failed, or not have run.
+    #[default]
+    Hidden,
+    /// A later command in its pipe sets the status.
+    Piped,
+    /// It may still be running.
+    Background,
+}
+
+fn net_writes<'a>(writes: impl Iterator<Item = &'a Write>) -> Vec<Write> {
+    let mut net: Vec<Write> = Vec::new();
+    let mut positions: HashMap<&Path, usize> = HashMap::new();
+    for write in writes {
+        let position = *positions.entry(&write.path).or_insert(net.len());
+        match net.get_mut(position) {
+            None => net.push(write.clone()),
+            Some(earlier) if write.kind == WriteKind::Modify && earlier.kind != WriteKind::Delete => {
+                if let Some(added) = &write.added {
+                    earlier.added.get_or_insert_default().push_str(added);
+                }
+            }
+            Some(earlier) => *earlier = write.clone(),
+        }
+    }
+    net
+}
+
+fn slashed<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&paths::slashed(path))
+}
+
+fn slashed_list<S: Serializer>(list: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(list.iter().map(|path| paths::slashed(path)))
+}

@@ -1,0 +1,71 @@
+//! Programs whose writes depend on their input or on the disk: `tee`, `touch` and `patch`.
+
+use std::io::Read;
+
+use super::Effects;
+use crate::shell::{WriteKind, expand::Value, options::Options};
+
+pub fn tee(args: &[Value], stdin: Option<&str>, effects: &mut Effects) {
+    let options = Options::parse(args, "");
+    let kind = if options.has("-a --append") { WriteKind::Modify } else { WriteKind::Write };
+    options.operands.iter().for_each(|file| effects.write_text(file, kind, stdin));
+}
+
+/// Only a new file counts: the content of one that exists stays as it is.
+pub fn touch(args: &[Value], effects: &mut Effects) {
+    let options = Options::parse(args, "-d -r -t --date --reference");
+    for file in &options.operands {
+        if !options.has("-c --no-create") && !effects.locate(file).is_some_and(|path| path.exists()) {
+            effects.write_text(file, WriteKind::Write, Some(""));
+        }
+    }
+}
+
+pub fn patch(args: &[Value], stdin: Option<&str>, effects: &mut Effects) {
+    let options = Options::parse(args, "-p -i -d -o -r -F -z --strip --input --directory --output");
+    if options.has("--dry-run --check -C") {
+        return;
+    }
+    options.values("-d --directory").for_each(|directory| effects.enter(directory));
+    if let Some(file) = options.value("-o --output").or(options.operands.first()) {
+        return effects.write(file, WriteKind::Modify);
+    }
+    let strip = options.value("-p --strip").and_then(|count| count.text.parse().ok());
+    apply_diff(options.value("-i --input"), stdin, strip.unwrap_or(0), effects);
+}
+
+/// Notes the files that a unified diff changes. It is in `file`, or else in `stdin`.
+pub fn apply_diff(file: Option<&Value>, stdin: Option<&str>, strip: usize, effects: &mut Effects) {
+    let stored =
+        file.filter(|file| file.text != "-").or(effects.stdin_file.as_ref()).map(|file| read_diff(file, effects));
+    let Some(diff) = stored.as_ref().map_or(stdin, Option::as_deref) else {
+        return effects.unclear.push(file.map_or("patch", |file| &file.text).to_owned());
+    };
+    let name = |header: &str| {
+        let path = header.split('\t').next().unwrap_or(header).trim_matches('"');
+        (path != "/dev/null").then(|| Value::known(path.splitn(strip.saturating_add(1), '/').last().unwrap_or(path)))
+    };
+    let (mut previous, mut open) = ("", None);
+    for line in diff.lines() {
+        if let (Some(old), Some(new)) = (previous.strip_prefix("--- "), line.strip_prefix("+++ ")) {
+            let count = effects.writes.len();
+            match (name(old), name(new)) {
+                (Some(old), None) => effects.write(&old, WriteKind::Delete),
+                (None, Some(new)) => effects.write(&new, WriteKind::Write),
+                (_, new) => new.iter().for_each(|new| effects.write(new, WriteKind::Modify)),
+            }
+            open = (effects.writes.len() > count).then_some(count);
+        } else if let (Some(added), Some(at)) = (line.strip_prefix('+'), open) {
+            effects.writes[at].added.get_or_insert_default().extend([added, "\n"]);
+        }
+        previous = line;
+    }
+}
+
+fn read_diff(file: &Value, effects: &Effects) -> Option<String> {
+    const MAX_BYTES: u64 = 4 << 20;
+    let path = effects.locate(file).filter(|path| path.is_file())?;
+    let mut diff = String::new();
+    let size = std::fs::File::open(path).ok()?.take(MAX_BYTES).read_to_string(&mut diff).ok()?;
+    (size < MAX_BYTES as usize).then_some(diff)
+}
