@@ -1,11 +1,31 @@
-//! Redacts secrets from text.
+//! Redacts secrets from text, and leaves every other byte as it is.
+//!
+//! The built-in rules are plain code over constant tables, so there is nothing to set up. A rule that rejects a
+//! candidate has read only a bounded stretch of it, which keeps the whole search linear.
 
-use std::{borrow::Cow, ops::Range, sync::LazyLock};
+mod assignments;
+mod commands;
+mod formats;
+mod key_blocks;
+mod looks;
+mod names;
+mod tokens;
+mod urls;
+mod values;
 
-use anyhow::{Context, Result};
+use std::{borrow::Cow, ops::Range};
+
+use anyhow::{Result, anyhow};
+use memchr::memmem;
 use regex::bytes::Regex;
 
-use crate::settings::Settings;
+use crate::{settings::Settings, text};
+
+/// The kind of a secret that only its surroundings give away. Its marker is a plain `[REDACTED]`.
+const UNBRANDED: &str = "SECRET";
+const MARKER: &str = "[REDACTED";
+/// A marker changes what its neighbours look like, so scrubbing repeats until nothing more is found.
+const MOST_ROUNDS: usize = 8;
 
 /// The built-in rules, and a project's own patterns.
 #[derive(Clone, Default)]
@@ -15,28 +35,14 @@ pub struct Scrubber {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Secret {
+    /// As in the marker `[REDACTED-KIND]`, or `SECRET`.
     pub kind: &'static str,
     pub range: Range<usize>,
 }
 
-static RULES: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
-    let rules = [
-        ("ANTHROPIC-KEY", r"\b(sk-ant-[\w-]{20,})"),
-        ("OPENAI-KEY", r"\b(sk-(?:proj-[\w-]{20,}|[A-Za-z0-9]{32,}))"),
-        ("GH-TOKEN", r"\b((?:gh[pousr]|github_pat)_\w{30,})"),
-        ("AWS-KEY", r"\b(A[KS]IA[A-Z0-9]{16})\b"),
-        ("GOOGLE-KEY", r"\b(AIza[\w-]{35})"),
-        ("SECRET", r"://[\w.-]*:([\w%.-]+)@"),
-        ("SECRET", r#"(?i)(?:password|secret|token|api_?key)"?\s*[=:]\s*"?([a-z]*[0-9][\w-]*)"#),
-    ];
-    rules.map(|(kind, rule)| (kind, Regex::new(&format!("(?-u){rule}")).expect("a valid rule"))).into()
-});
-
 impl Scrubber {
     pub fn new(patterns: &[&str]) -> Result<Scrubber> {
-        let compile =
-            |pattern: &&str| Regex::new(pattern).with_context(|| format!("scrub.patterns: cannot use `{pattern}`"));
-        Ok(Scrubber { patterns: patterns.iter().map(compile).collect::<Result<_>>()? })
+        Ok(Scrubber { patterns: patterns.iter().map(|pattern| compile(pattern)).collect::<Result<_>>()? })
     }
 
     pub fn for_settings(settings: &Settings) -> Result<Scrubber> {
@@ -46,43 +52,128 @@ impl Scrubber {
     pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
         match self.scrub_bytes(text.as_bytes()) {
             Cow::Borrowed(_) => text.into(),
+            // Only a project's `(?-u)` pattern can cut a character in two.
             Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
         }
     }
 
     pub fn scrub_bytes<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
-        let (mut scrubbed, mut copied) = (Vec::new(), 0);
-        for Secret { kind, range } in self.find(text) {
-            scrubbed.extend(&text[copied..range.start]);
-            scrubbed
-                .extend(if kind == "SECRET" { "[REDACTED]".to_owned() } else { format!("[REDACTED-{kind}]") }.bytes());
-            copied = range.end;
+        let mut text = Cow::Borrowed(text);
+        for _ in 0..MOST_ROUNDS {
+            match self.find(&text).as_slice() {
+                [] => break,
+                secrets => text = redact(&text, secrets).into(),
+            }
         }
-        if copied == 0 { text.into() } else { [&scrubbed, &text[copied..]].concat().into() }
+        text
     }
 
     /// The secrets in `text`, in order and without overlaps.
     pub fn find(&self, text: &[u8]) -> Vec<Secret> {
         let mut found = Vec::new();
-        for (kind, rule) in RULES.iter() {
-            found.extend(rule.captures_iter(text).filter_map(|hit| Some(Secret { kind, range: hit.get(1)?.range() })));
+        for stretch in between_markers(text) {
+            let (offset, stretch) = (stretch.start, &text[stretch]);
+            let matches = self.patterns.iter().flat_map(|pattern| pattern.find_iter(stretch));
+            let own = matches.filter(|hit| !hit.is_empty()).map(|hit| Secret::unbranded(hit.range()));
+            let placed = |Secret { kind, range }| Secret { kind, range: offset + range.start..offset + range.end };
+            found.extend(find_built_in(stretch).into_iter().chain(own).map(placed));
         }
-        for pattern in &self.patterns {
-            found.extend(
-                pattern
-                    .find_iter(text)
-                    .filter(|hit| !hit.is_empty())
-                    .map(|hit| Secret { kind: "SECRET", range: hit.range() }),
-            );
-        }
-        found.sort_by_key(|secret| secret.range.start);
-        found.dedup_by(|next, kept| {
-            let overlaps = next.range.start < kept.range.end;
-            if overlaps {
-                kept.range.end = kept.range.end.max(next.range.end);
-            }
-            overlaps
-        });
-        found
+        merge(found)
     }
+}
+
+impl Secret {
+    fn unbranded(range: Range<usize>) -> Secret {
+        Secret { kind: UNBRANDED, range }
+    }
+}
+
+fn compile(pattern: &str) -> Result<Regex> {
+    Regex::new(pattern).map_err(|error| {
+        let report = error.to_string();
+        let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        let pattern = text::one_line(pattern, 80);
+        anyhow!("`{pattern}` in scrub.patterns is not a regular expression ({cause}); fix it in the config file")
+    })
+}
+
+fn find_built_in(text: &[u8]) -> Vec<Secret> {
+    let mut found = key_blocks::find(text);
+    found.extend(urls::find(text));
+    if !text.is_ascii() {
+        assignments::find_abroad(text, &mut found);
+    }
+    // Words inside a secret are not tried again by the rules that found it.
+    let (mut tokens_resume, mut names_resume) = (0, 0);
+    for word in words(text) {
+        if word.end > tokens_resume {
+            tokens_resume = tokens::find(text, word.start.max(tokens_resume)..word.end, &mut found);
+        }
+        if word.start >= names_resume {
+            let before = found.len();
+            assignments::find(text, word.clone(), &mut found);
+            found.extend(commands::find(text, word));
+            names_resume = found[before..].last().map_or(0, |secret| secret.range.end);
+        }
+    }
+    found
+}
+
+/// Runs of letters, digits, `_` and `-`, without the tail of an escape such as `\n`, `%3D` or a terminal colour.
+fn words(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end + text[end..].iter().position(|byte| looks::is_word(*byte))?;
+        end = start + looks::run(&text[start..], looks::is_word);
+        let escape = match text[start.saturating_sub(1)..end] {
+            [b'\\', b'n' | b'r' | b't', ..] => 1,
+            [b'%', b'0'..=b'3', b'0'..=b'9' | b'A'..=b'F', ..] => 2,
+            [b'[' | b';', b'0'..=b'9', b'm', ..] => 2,
+            [b'[' | b';', b'0'..=b'9', b'0'..=b'9', b'm', ..] => 3,
+            _ => 0,
+        };
+        Some(start + escape..end)
+    })
+}
+
+/// The stretches of `text` around the markers of earlier scrubbing.
+fn between_markers(text: &[u8]) -> Vec<Range<usize>> {
+    let (mut stretches, mut start) = (Vec::new(), 0);
+    for marker in memmem::find_iter(text, MARKER) {
+        let label = marker + MARKER.len();
+        let in_label = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'-';
+        let close = label + looks::run(looks::window(text, label, 24), in_label);
+        if text.get(close) == Some(&b']') {
+            stretches.push(start..marker);
+            start = close + 1;
+        }
+    }
+    stretches.push(start..text.len());
+    stretches
+}
+
+/// Joins overlapping secrets under the most telling kind.
+fn merge(mut secrets: Vec<Secret>) -> Vec<Secret> {
+    secrets.sort_by_key(|secret| secret.range.start);
+    secrets.dedup_by(|next, kept| {
+        let overlaps = next.range.start < kept.range.end;
+        if overlaps {
+            kept.range.end = kept.range.end.max(next.range.end);
+            kept.kind = if kept.kind == UNBRANDED { next.kind } else { kept.kind };
+        }
+        overlaps
+    });
+    secrets
+}
+
+fn redact(text: &[u8], secrets: &[Secret]) -> Vec<u8> {
+    let (mut redacted, mut copied) = (Vec::with_capacity(text.len()), 0);
+    for Secret { kind, range } in secrets {
+        redacted.extend(&text[copied..range.start]);
+        let marker = if *kind == UNBRANDED { format!("{MARKER}]") } else { format!("{MARKER}-{kind}]") };
+        redacted.extend(marker.as_bytes());
+        copied = range.end;
+    }
+    redacted.extend(&text[copied..]);
+    redacted
 }

@@ -1,0 +1,228 @@
+//! Secrets that a name gives away, in any syntax: `NAME=value`, JSON, YAML, XML, code, options, headers and prose.
+
+use std::ops::Range;
+
+use super::{
+    Secret,
+    looks::{self, is_among, is_blank, run, window},
+    names::{self, Holds},
+    values::{self, Link},
+};
+
+#[rustfmt::skip]
+const SCHEMES: &[&str] = &["bearer", "basic", "token", "apikey", "api-key", "key", "bot", "ssws", "oauth", "negotiate", "ntlm", "splunk"];
+/// The words that lead from a name to its value in a sentence.
+const VERBS: &[&str] = &["is", "was", "to", "be", "by", "now", "remains", "ist", "lautet", "est", "es"];
+/// The words that may start a phrase between the two: "the password for staging is".
+const PREPOSITIONS: &[&str] = &["for", "of", "on", "in", "to", "has", "will", "should", "we", "i", "set", "changed"];
+
+/// Adds the value that belongs to `word`, if that is the name of a secret.
+pub fn find(text: &[u8], word: Range<usize>, found: &mut Vec<Secret>) {
+    // Between two colons, as in an ARN, a word is not a name.
+    let is_segment = text[..word.start].ends_with(b":") && matches!(text[word.end..], [b':', b'!'..=b'~', ..]);
+    if let Some(holds) = names::holds(text, word.clone()).filter(|_| !is_segment) {
+        find_value(text, word, holds, found);
+    }
+}
+
+/// Adds the passwords that are named in another script.
+pub fn find_abroad(text: &[u8], found: &mut Vec<Secret>) {
+    for name in names::PASSWORD_ABROAD {
+        let mut resume = 0;
+        for start in memchr::memmem::find_iter(text, name) {
+            let before = found.len();
+            if start >= resume {
+                find_value(text, start..start + name.len(), Holds::Password, found);
+            }
+            resume = found[before..].last().map_or(resume, |secret| secret.range.end);
+        }
+    }
+}
+
+fn find_value(text: &[u8], word: Range<usize>, mut holds: Holds, found: &mut Vec<Secret>) {
+    let name = &text[word.clone()];
+    let before = text[..word.start].last().copied();
+    let is_parameter = matches!(before, Some(b'?' | b'&')) || text[..word.start].ends_with(b"&amp;");
+    if is_parameter && holds == Holds::Anything {
+        holds = Holds::Key;
+    }
+    for (start, link) in value_starts(text, word.clone()) {
+        if holds == Holds::Cookies && cookies(text, start, found) {
+            return;
+        }
+        let is_setting =
+            is_parameter || before == Some(b';') || name.is_ascii() && !name.iter().any(u8::is_ascii_lowercase);
+        let link = if link == Link::Tight && (is_setting || name[0] == b'-') { Link::Literal } else { link };
+        let mut value = values::at(text, start);
+        if let Some(start) = after_scheme(text, value.range.start) {
+            value = values::at(text, start);
+        }
+        if is_parameter {
+            value = values::up_to(text, value.range.start, |byte| byte == b'&');
+        }
+        if value.is_secret(text, holds, link) {
+            return found.push(Secret::unbranded(value.whole(text)));
+        }
+    }
+}
+
+/// A place in the text just after a name. It never moves far.
+#[derive(Clone, Copy)]
+struct Cursor<'a> {
+    text: &'a [u8],
+    at: usize,
+}
+
+impl<'a> Cursor<'a> {
+    fn skip(&mut self, class: impl Fn(u8) -> bool) -> &'a [u8] {
+        let ahead = window(self.text, self.at, 48);
+        let skipped = &ahead[..run(ahead, class)];
+        self.at += skipped.len();
+        skipped
+    }
+
+    fn take(&mut self, choices: &[&str]) -> bool {
+        let ahead = |length| window(self.text, self.at, length);
+        let taken = choices.iter().find(|choice| ahead(choice.len()).eq_ignore_ascii_case(choice.as_bytes()));
+        self.at += taken.map_or(0, |choice| choice.len());
+        taken.is_some()
+    }
+
+    fn is_at_quote(mut self) -> bool {
+        self.take(&["\"", "'", "\\\""])
+    }
+}
+
+/// Where the value of the name at `word` may start, and how it is linked to the name.
+fn value_starts(text: &[u8], word: Range<usize>) -> impl Iterator<Item = (usize, Link)> {
+    let after_name = Cursor { text, at: word.end };
+    let mut after_quote = after_name;
+    after_quote.skip(|byte| matches!(byte, b'"' | b'\'' | b'`' | b'\\' | b']' | b'*'));
+    let is_option = text[word.start] == b'-';
+    let is_tag = text[..word.start].ends_with(b"<");
+    let is_quoted = after_quote.at > after_name.at;
+    let starts = [
+        after_operator(after_quote),
+        after_type(after_name),
+        in_markup(after_quote, is_tag || is_quoted),
+        as_argument(after_quote, is_quoted),
+        in_value_field(after_quote),
+        after_space(after_quote, is_option),
+        in_sentence(after_quote),
+    ];
+    starts.into_iter().flatten()
+}
+
+/// `name = value`, `name: value`, `name => value`, `**name:** value` or `| name | value |`.
+fn after_operator(mut cursor: Cursor) -> Option<(usize, Link)> {
+    let is_spaced = !cursor.skip(is_blank).is_empty();
+    let operator = cursor.skip(|byte| matches!(byte, b'=' | b':' | b'?' | b'!' | b'|' | b'>'));
+    let link = match operator {
+        b"=" if !is_spaced && cursor.text.get(cursor.at).is_some_and(|byte| !is_blank(*byte)) => Link::Tight,
+        // An empty variable is not continued by the next word.
+        b"=" if !is_spaced && !cursor.text[cursor.at..].trim_ascii_start().starts_with(b"\"") => Link::Prose,
+        b":" => Link::Colon,
+        b"=" | b":=" | b"=>" | b"?=" | b"==" | b"===" | b"!=" | b"!==" | b"||" | b"??" => Link::Code,
+        b"|" => Link::Prose,
+        [b'=', b'!' | b'?', ..] => return Some((cursor.at - operator.len() + 1, Link::Tight)),
+        b"" if cursor.take(&["%3D", "：", "->", "是", "为", "は", "는"]) => Link::Prose,
+        _ => return None,
+    };
+    cursor.take(&["** "]);
+    cursor.skip(is_blank);
+    let mut next_line = cursor;
+    next_line.skip(|byte| matches!(byte, b'|' | b'>' | b'-' | b'(' | b'[' | b'\\'));
+    if link != Link::Tight && next_line.take(&["\n", "\r\n"]) {
+        next_line.skip(|byte| byte.is_ascii_whitespace());
+        return Some((next_line.at, Link::Prose));
+    }
+    // Python's bytes and raw strings, Objective-C's strings, and a list's first item.
+    let mut prefixed = cursor;
+    let is_prefixed =
+        prefixed.take(&["b", "r", "@", "[", "[]byte(", "String::from(", "Some("]) && prefixed.is_at_quote();
+    Some((if is_prefixed { prefixed.at } else { cursor.at }, link))
+}
+
+/// `name: Type = "value"` or `name Type = "value"`.
+fn after_type(mut cursor: Cursor) -> Option<(usize, Link)> {
+    cursor.take(&[": ", " ", "[]"]).then_some(())?;
+    cursor.take(&["&'static "]);
+    cursor.skip(|byte| looks::is_word(byte) || b"&<>[]?.".contains(&byte));
+    (cursor.take(&[" = "]) && cursor.is_at_quote()).then_some((cursor.at, Link::Code))
+}
+
+/// `<name>value`, `<string name="name">value` or `<key>name</key><string>value`.
+fn in_markup(mut cursor: Cursor, is_in_tag: bool) -> Option<(usize, Link)> {
+    if cursor.take(&["</key>"]) {
+        cursor.skip(|byte| byte.is_ascii_whitespace());
+        return cursor.take(&["<string>"]).then_some((cursor.at, Link::Literal));
+    }
+    let is_closed =
+        is_in_tag && cursor.take(&[">"]) && looks::contains(looks::line_after(cursor.text, cursor.at, 200), "</");
+    is_closed.then_some((cursor.at, Link::Literal))
+}
+
+/// `setName("value")` or `set("name", "value")`. Lists of names look the same, so the value must stand out.
+fn as_argument(mut cursor: Cursor, is_quoted: bool) -> Option<(usize, Link)> {
+    cursor.take(if is_quoted { &[",", ") or", ") ||", ") ??"] } else { &["("] }).then_some(())?;
+    cursor.skip(is_blank);
+    cursor.is_at_quote().then_some((cursor.at, Link::Prose))
+}
+
+/// `name: NAME` with `value: ...` after it, as in Kubernetes, or `key="name" value="..."`.
+fn in_value_field(mut cursor: Cursor) -> Option<(usize, Link)> {
+    cursor.skip(|byte| byte.is_ascii_whitespace() || matches!(byte, b',' | b'"' | b'{'));
+    cursor.take(&["value", "default"]).then_some(())?;
+    cursor.take(&["\""]);
+    after_operator(cursor)
+}
+
+/// `--name value`, `ENV NAME value`, `Bearer value` or SQL's `PASSWORD 'value'`.
+fn after_space(mut cursor: Cursor, is_option: bool) -> Option<(usize, Link)> {
+    let is_spaced = !cursor.skip(is_blank).is_empty();
+    is_spaced.then(|| (cursor.at, if is_option && cursor.is_at_quote() { Link::Literal } else { Link::Prose }))
+}
+
+/// "name is value", "name was changed to value" or "name for the staging database: value".
+fn in_sentence(mut cursor: Cursor) -> Option<(usize, Link)> {
+    let mut start = None;
+    for count in 0..7 {
+        if cursor.skip(|byte| byte == b' ').is_empty() {
+            break;
+        }
+        let word = cursor.skip(|byte| looks::is_word(byte) || byte == b'@');
+        let is_link = cursor.take(&[":"]) || is_among(word, VERBS);
+        if is_link && cursor.text.get(cursor.at) == Some(&b' ') {
+            start = Some((cursor.at + 1, Link::Sentence));
+        } else if (count == 0 && !is_among(word, PREPOSITIONS)) || !word.iter().all(|byte| !byte.is_ascii_digit()) {
+            break;
+        }
+    }
+    start
+}
+
+/// The place after `Bearer ` and its like.
+fn after_scheme(text: &[u8], start: usize) -> Option<usize> {
+    let mut cursor = Cursor { text, at: start };
+    (is_among(cursor.skip(looks::is_word), SCHEMES) && cursor.take(&[" "])).then_some(cursor.at)
+}
+
+/// Adds the generated values in `a=1; b=2`, and says whether there were any.
+fn cookies(text: &[u8], start: usize, found: &mut Vec<Secret>) -> bool {
+    let (mut cursor, before) = (Cursor { text, at: start }, found.len());
+    cursor.take(&["\"", "'"]);
+    for _ in 0..32 {
+        if cursor.skip(|byte| looks::is_word(byte) || byte == b'.').is_empty() || !cursor.take(&["="]) {
+            break;
+        }
+        let value = values::up_to(text, cursor.at, |byte| byte == b';');
+        cursor.at = value.range.end;
+        if value.range.len() >= 12 && value.is_secret(text, Holds::Token, Link::Prose) {
+            let whole = value.whole(text);
+            cursor.at = whole.end;
+            found.push(Secret::unbranded(whole));
+        }
+        cursor.take(&["; ", ";"]);
+    }
+    found.len() > before
+}
