@@ -3,19 +3,29 @@
 //! Imports point one way: `cli` → `engine` → `api` → `host` → `hook` → primitives and stores.
 #![allow(dead_code)]
 
+mod api;
 mod cli;
+mod engine;
+mod hook;
 mod host;
 mod install;
 mod migrate;
 
+mod checkout;
 mod front_matter;
+mod git;
+mod gitignore;
+mod glob;
+mod journal;
 mod memory;
 mod paths;
+mod process;
 mod project;
 mod scan;
 mod scrub;
 mod settings;
 mod shell;
+mod state;
 mod store;
 mod text;
 mod usage;

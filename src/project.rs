@@ -22,6 +22,7 @@ const VERSION_CONTROL: [&str; 4] = [".git", ".jj", ".hg", ".sl"];
 const PROVIDER_DIRS: [&str; 6] = [".claude", ".codex", ".gemini", ".cursor", ".opencode", DATA_DIR];
 const SELF_IGNORE: &str = "# Machine-local data.\n*\n!/config.json\n";
 
+#[derive(Clone)]
 pub struct Project {
     pub root: PathBuf,
     pub settings: Settings,

@@ -76,3 +76,9 @@ pub fn unknown(kind: &str, word: &str, candidates: &[&str]) -> String {
         None => format!("unknown {kind} `{shown}`; use one of {}", candidates.join(", ")),
     }
 }
+
+/// What a caught panic said.
+pub fn panic_message(panic: &(dyn std::any::Any + Send)) -> String {
+    let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    format!("mewkit crashed ({}); please report this", one_line(message.unwrap_or("no message"), 120))
+}

@@ -1,8 +1,13 @@
 //! The command line: one file per command, parsing and printing only.
 
 mod budget;
+mod completions;
+mod config;
 mod doctor;
+mod handlers;
+mod hook;
 mod init;
+mod log;
 mod memory;
 mod migrate;
 mod output;
@@ -12,41 +17,82 @@ mod scrub;
 mod uninstall;
 mod wiki;
 
-use std::process::ExitCode;
+use std::{env, ffi::OsString, process::ExitCode};
 
+use anyhow::{Result, bail};
 use clap::Parser;
 
-/// Lifecycle hooks for Claude Code, Codex and Gemini CLI, with every policy in Lua.
+use crate::hook::Lane;
+
+/// Commands of MeowKit's own `mewkit`, which this binary hides when it comes first on PATH.
+#[rustfmt::skip]
+const MEOWKIT_COMMANDS: [&str; 11] = [
+    "advice", "capabilities", "index", "inventory", "orient", "query", "review", "task-state", "trace", "validate",
+    "visual-plan",
+];
+
+/// Lifecycle hooks for Claude Code, Codex and Gemini CLI, with every policy in Lua
 #[derive(Parser)]
 #[command(name = "mewkit", version, after_help = "Example:\n  mewkit init && mewkit doctor")]
 enum Command {
     Init(init::Args),
     Uninstall(uninstall::Args),
     Doctor(doctor::Args),
+    Config(config::Args),
+    Handlers(handlers::Args),
     Replay(replay::Args),
+    Log(log::Args),
     Budget(budget::Args),
     Memory(memory::Args),
     Wiki(wiki::Args),
     Scrub(scrub::Args),
     Scan(scan::Args),
     Migrate(migrate::Args),
+    Completions(completions::Args),
+    /// Run the handlers for a hook event (the host calls this)
+    #[command(after_help = "Example:\n  echo '{\"session_id\": \"s1\"}' | mewkit run SessionStart")]
+    Run(hook::Args),
+    /// Run the guards for a hook event (the host calls this)
+    #[command(after_help = "Example:\n  echo '{\"tool_name\": \"Read\", \"tool_input\": {\"file_path\": \".env\"}}' \
+                            | mewkit guard PreToolUse")]
+    Guard(hook::Args),
 }
 
 pub fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let args: Vec<OsString> = env::args_os().collect();
+    let first = args.get(1).and_then(|arg| arg.to_str()).unwrap_or_default();
+    // Hooks bypass the full parser, which takes time to build and exits 2 on a bad flag.
+    let lane = [Lane::Run, Lane::Guard].into_iter().find(|lane| lane.name() == first);
+    lane.and_then(|lane| hook::main(lane, &args[2..])).unwrap_or_else(|| {
+        run(first, &args).unwrap_or_else(|error| {
+            output::error(format_args!("{error:#}"));
+            ExitCode::FAILURE
+        })
+    })
+}
+
+fn run(name: &str, args: &[OsString]) -> Result<ExitCode> {
+    if MEOWKIT_COMMANDS.contains(&name) {
+        bail!(
+            "`mewkit {name}` belongs to MeowKit's Node CLI, and this mewkit does not have it. \
+             Run `npx mewkit {name}` for that one, or `mewkit --help` for what is here"
+        );
+    }
+    match Command::parse_from(args) {
         Command::Init(args) => init::run(args),
         Command::Uninstall(args) => uninstall::run(args),
         Command::Doctor(args) => doctor::run(args),
+        Command::Config(args) => config::run(args),
+        Command::Handlers(args) => handlers::run(args),
         Command::Replay(args) => replay::run(args),
+        Command::Log(args) => log::run(args),
         Command::Budget(args) => budget::run(args),
         Command::Memory(args) => memory::run(args),
         Command::Wiki(args) => wiki::run(args),
         Command::Scrub(args) => scrub::run(args),
         Command::Scan(args) => scan::run(args),
         Command::Migrate(args) => migrate::run(args),
-    };
-    outcome.unwrap_or_else(|error| {
-        output::error(format_args!("{error:#}"));
-        ExitCode::FAILURE
-    })
+        Command::Completions(args) => completions::run(args),
+        Command::Run(_) | Command::Guard(_) => unreachable!("hook commands come this far only to print their help"),
+    }
 }

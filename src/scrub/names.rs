@@ -104,7 +104,9 @@ fn keyword(part: &[u8]) -> Option<Holds> {
 fn qualified(meaning: Holds, part: &[u8], before: Option<&[u8]>, joined: Option<&[u8]>) -> Option<Holds> {
     let follows = |list| before.is_some_and(|before| is_among(before, list));
     Some(match meaning {
-        Holds::Password if follows(&["first", "second", "single", "render", "tests"]) && part.len() == 4 => return None,
+        Holds::Password if follows(&["first", "second", "single", "render", "tests"]) && part.len() == 4 => {
+            return None;
+        }
         Holds::Password if is_among(part, &["pass"]) => {
             let is_login = follows(&["db", "smtp", "mail", "email", "user", "admin", "root", "auth", "redis", "mysql"]);
             let is_variable = joined.is_some() && part == b"PASS";

@@ -165,6 +165,11 @@ impl Settings {
     }
 }
 
+/// The message for a name that no setting has.
+pub fn unknown(name: &str) -> String {
+    text::unknown("setting", name, &SETTINGS.iter().map(|setting| setting.names[0]).collect::<Vec<_>>())
+}
+
 impl fmt::Display for Source {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {

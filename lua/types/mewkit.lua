@@ -1,0 +1,25 @@
+---@meta mewkit
+-- The module that `require("mewkit")` gives. Misuse raises; an expected failure returns `nil, message`.
+-- A relative path starts at `event.root`, except that `.meowkit/` is always the project's own.
+
+---@class mewkit
+---@field config mewkit.config
+---@field env mewkit.env
+---@field fs mewkit.fs
+---@field git mewkit.git
+---@field glob mewkit.glob
+---@field json mewkit.json
+---@field log mewkit.log
+---@field memory mewkit.memory
+---@field process mewkit.process
+---@field project_state mewkit.project_state
+---@field regex mewkit.regex
+---@field shell mewkit.shell
+---@field state mewkit.state
+---@field text mewkit.text
+---@field time mewkit.time
+---@field usage mewkit.usage
+---@field wiki mewkit.wiki
+local mewkit = {}
+
+return mewkit

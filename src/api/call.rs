@@ -1,0 +1,108 @@
+//! What a binding knows about the script that called it.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use serde::Serialize;
+
+use super::{Watch, World, misuse};
+use crate::{
+    glob,
+    hook::{Event, Lane},
+    paths,
+    project::{DATA_DIR, Project},
+    store::Lock,
+};
+
+#[derive(Clone)]
+pub struct Call {
+    pub project: Arc<Project>,
+    pub world: Arc<World>,
+    pub event: Arc<Event>,
+    pub lane: Lane,
+    pub permissions: Permissions,
+    pub watch: Arc<Watch>,
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct Permissions {
+    pub exec: Allowed,
+    pub write: Allowed,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(untagged)]
+pub enum Allowed {
+    Any(bool),
+    Only(Vec<String>),
+}
+
+impl Default for Allowed {
+    fn default() -> Allowed {
+        Allowed::Any(false)
+    }
+}
+
+impl Allowed {
+    pub(super) fn covers(&self, subject: &str) -> bool {
+        match self {
+            Allowed::Any(any) => *any,
+            Allowed::Only(list) => list.iter().any(|item| item == subject) || glob::matches(list, subject),
+        }
+    }
+}
+
+impl Call {
+    /// A script's path made absolute. It starts at `event.root`, but every worktree shares the project's `.meowkit/`.
+    pub(super) fn path(&self, path: &str) -> PathBuf {
+        let shared = Path::new(path).starts_with(DATA_DIR);
+        paths::normalize(if shared { &self.project.root } else { &self.event.root }, path)
+    }
+
+    /// Takes a lock that the supervisor can take back, for use around the script's own code.
+    pub(super) fn hold<'a>(&'a self, name: &'a str) -> anyhow::Result<Held<'a>> {
+        let nested = self.watch.held(name).is_some();
+        if !nested {
+            let lock = self.watch.paused(|| self.project.lock(name))?;
+            self.watch.hold(name, lock);
+        }
+        Ok(Held { watch: &self.watch, name, nested })
+    }
+
+    /// Runs `work`, which starts `program`, off the script's clock. In a replay it ends the script as skipped instead.
+    pub(super) fn outside<T>(&self, program: &str, work: impl FnOnce() -> T) -> mlua::Result<T> {
+        if self.world.is_replay {
+            self.watch.skip(format!("would run {program}"));
+            return Err(misuse("a replay starts no program"));
+        }
+        if self.watch.holds_a_lock() {
+            return Err(misuse("a program cannot be started inside `update`, which holds a lock"));
+        }
+        let result = self.watch.paused(work);
+        self.world.refresh();
+        Ok(result)
+    }
+}
+
+pub(super) struct Held<'a> {
+    watch: &'a Watch,
+    name: &'a str,
+    nested: bool,
+}
+
+impl Held<'_> {
+    /// The lock, for the length of one write.
+    pub fn lock(&self) -> Arc<Lock> {
+        self.watch.held(self.name).expect("a lock is only taken back from an abandoned thread")
+    }
+}
+
+impl Drop for Held<'_> {
+    fn drop(&mut self) {
+        if !self.nested {
+            self.watch.release(self.name);
+        }
+    }
+}

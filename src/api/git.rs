@@ -1,0 +1,66 @@
+//! `mewkit.git`: read-only, so it needs no permission.
+
+use mlua::Value;
+use serde::Deserialize;
+
+use super::{Call, Text, Topic, convert, expected, misuse};
+use crate::{checkout::Checkouts, git, gitignore};
+
+const READ_ONLY: [&str; 12] = [
+    "cat-file",
+    "diff",
+    "diff-tree",
+    "for-each-ref",
+    "hash-object",
+    "log",
+    "ls-files",
+    "ls-tree",
+    "merge-base",
+    "rev-list",
+    "rev-parse",
+    "show",
+];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StatusOptions {
+    cwd: Option<String>,
+    #[serde(default)]
+    every_file: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ReadOptions {
+    cwd: Option<String>,
+    stdin: Option<String>,
+}
+
+pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
+    let directory = |call: &Call, cwd: Option<String>| call.path(&cwd.unwrap_or_default());
+    topic.add("status", move |call, lua, options: Value| {
+        let StatusOptions { cwd, every_file } = convert::deserialize(&options)?;
+        expected(match call.outside("git", || git::status(&directory(call, cwd), every_file))? {
+            Ok(status) => Ok(convert::serialize(lua, &status)?),
+            Err(error) => Err(error),
+        })
+    })?;
+    topic.add("read", move |call, lua, (args, options): (Vec<Text>, Value)| {
+        let ReadOptions { cwd, stdin } = convert::deserialize(&options)?;
+        let args: Vec<String> = args.into_iter().map(|Text(arg)| arg).collect();
+        let writes = |arg: &String| arg.starts_with("--output") || (args[0] == "hash-object" && arg == "-w");
+        if !args.first().is_some_and(|first| READ_ONLY.contains(&first.as_str())) || args.iter().any(writes) {
+            return Err(misuse(format!("only these may be run, and only to read: {}", READ_ONLY.join(", "))));
+        }
+        expected(
+            match call.outside("git", || git::read(&directory(call, cwd), &args, stdin.map(String::into_bytes)))? {
+                Ok(output) => Ok(lua.create_string(output)?),
+                Err(error) => Err(error),
+            },
+        )
+    })?;
+    topic.add("is_ignored", |call, _, Text(path)| {
+        let place = Checkouts::of(&call.project.root).locate(call.path(&path));
+        Ok(place.checkout.is_some_and(|checkout| gitignore::is_ignored(&checkout, &place.path)))
+    })
+}

@@ -1,0 +1,5 @@
+//! `mewkit.shell`
+
+pub(super) fn open(_: &super::Topic) -> mlua::Result<()> {
+    Ok(())
+}

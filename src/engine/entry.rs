@@ -1,0 +1,247 @@
+//! One entry of a manifest: its keys, and whether it fires for an event.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use mlua::{Table, Value};
+use regex::bytes::RegexBuilder;
+use serde_json::Value as Json;
+
+use super::script;
+use crate::{
+    api::{self, Allowed, Permissions, convert},
+    glob,
+    hook::{Event, KNOWN_EVENTS, Tool},
+    host,
+    project::Project,
+    settings::{self, Kind, PROFILES, SETTINGS},
+    text,
+};
+
+const KEYS: [&str; 13] = [
+    "name",
+    "script",
+    "on",
+    "tools",
+    "paths",
+    "options",
+    "enabled",
+    "profiles",
+    "switch",
+    "if_exists",
+    "timeout",
+    "on_error",
+    "permissions",
+];
+pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
+const LONGEST_TIMEOUT: f64 = 3600.0;
+
+#[derive(Clone)]
+pub struct Entry {
+    pub name: String,
+    script: Option<String>,
+    pub on: Vec<String>,
+    pub tools: Option<String>,
+    pub paths: Vec<String>,
+    pub options: Json,
+    pub enabled: bool,
+    pub profiles: Option<Vec<String>>,
+    /// A setting that must be on.
+    switch: Option<String>,
+    /// Paths of which one must exist.
+    if_exists: Vec<String>,
+    pub timeout: Duration,
+    pub blocks_on_error: bool,
+    pub permissions: Permissions,
+}
+
+impl Entry {
+    pub(super) fn named(name: String) -> Entry {
+        Entry {
+            name,
+            script: None,
+            on: Vec::new(),
+            tools: None,
+            paths: Vec::new(),
+            options: Json::Array(Vec::new()),
+            enabled: true,
+            profiles: None,
+            switch: None,
+            if_exists: Vec::new(),
+            timeout: DEFAULT_TIMEOUT,
+            blocks_on_error: false,
+            permissions: Permissions::default(),
+        }
+    }
+
+    /// The script's path under the hooks directory, without `.lua`.
+    pub fn script(&self) -> &str {
+        self.script.as_deref().unwrap_or(&self.name)
+    }
+
+    /// Lays a manifest's table over this entry.
+    pub(super) fn apply(&mut self, table: &Table) -> Result<()> {
+        let mut first_error = None;
+        let _ = table.for_each(|key: Value, value: Value| {
+            first_error = first_error.take().or(self.set(&key.to_string()?, value).err());
+            Ok(())
+        });
+        first_error.map_or(Ok(()), Err)?;
+        if !script::is_relative(self.script()) {
+            bail!("a script's name must be a path inside the hooks directory");
+        }
+        if self.on.is_empty() {
+            bail!("it needs `on`, such as on = \"PreToolUse\"");
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, key: &str, value: Value) -> Result<()> {
+        match key {
+            "name" => {}
+            "script" => self.script = Some(one(key, &value)?.trim_start_matches("./").trim_end_matches(".lua").into()),
+            "on" => self.on = checked(list(key, &value)?, check_event)?,
+            "tools" => self.tools = Some(list(key, &value)?.join("|")).filter(|tools| !matches!(&**tools, "" | "*")),
+            "paths" => self.paths = checked(list(key, &value)?, glob::validate)?,
+            "options" if value.is_table() => self.merge_options(convert::from_lua(&value).map_err(lua_error)?),
+            "options" => bail!("`options` must be a table"),
+            "enabled" => self.enabled = value.as_boolean().context("`enabled` must be true or false")?,
+            "profiles" => self.profiles = Some(list(key, &value)?.iter().map(|p| profile(p)).collect::<Result<_>>()?),
+            "switch" => self.switch = Some(switch(one(key, &value)?)?),
+            "if_exists" => self.if_exists = list(key, &value)?,
+            "timeout" => {
+                let seconds = value.as_f64().or(value.as_i64().map(|whole| whole as f64));
+                let seconds = seconds.filter(|seconds| *seconds > 0.0 && *seconds <= LONGEST_TIMEOUT);
+                self.timeout = Duration::from_secs_f64(seconds.context("`timeout` must be seconds, up to 3600")?);
+            }
+            "on_error" => match one(key, &value)?.to_lowercase().as_str() {
+                choice @ ("warn" | "block") => self.blocks_on_error = choice == "block",
+                _ => bail!("`on_error` must be \"warn\" or \"block\""),
+            },
+            "permissions" => self.set_permissions(value.as_table().context("`permissions` must be a table")?)?,
+            _ => bail!(text::unknown("key", key, &KEYS)),
+        }
+        Ok(())
+    }
+
+    fn set_permissions(&mut self, table: &Table) -> Result<()> {
+        for (key, value) in table.pairs::<String, Value>().flatten() {
+            let slot = match key.as_str() {
+                "exec" => &mut self.permissions.exec,
+                "write" => &mut self.permissions.write,
+                _ => bail!(text::unknown("permission", &key, &["exec", "write"])),
+            };
+            *slot = match value {
+                Value::Boolean(any) => Allowed::Any(any),
+                _ => Allowed::Only(checked(list(&key, &value)?, glob::validate)?),
+            };
+        }
+        Ok(())
+    }
+
+    /// Maps merge; lists and everything else replace.
+    pub(super) fn merge_options(&mut self, options: Json) {
+        fn merge(base: &mut Json, over: Json) {
+            match (base, over) {
+                (Json::Object(base), Json::Object(over)) => {
+                    over.into_iter().for_each(|(key, value)| merge(base.entry(key).or_insert(Json::Null), value));
+                }
+                // Lua's `{}` is also an empty map.
+                (Json::Object(_), Json::Array(items)) if items.is_empty() => {}
+                (base, over) => *base = over,
+            }
+        }
+        merge(&mut self.options, options);
+    }
+
+    /// Why this entry never fires in `project`, if it does not.
+    pub fn off_because(&self, project: &Project) -> Option<String> {
+        let profile = project.settings.text("MEOWKIT_HOOK_PROFILE").unwrap_or_default();
+        if !self.enabled {
+            Some("enabled = false in the manifest".to_owned())
+        } else if self.profiles.as_ref().is_some_and(|profiles| !profiles.iter().any(|known| known == profile)) {
+            Some(format!("not in the {profile} profile"))
+        } else if let Some(switch) = self.switch.as_ref().filter(|switch| !project.settings.is_on(switch)) {
+            Some(format!("{switch} is off"))
+        } else if !self.if_exists.is_empty() && !self.if_exists.iter().any(|path| project.root.join(path).exists()) {
+            Some(format!("there is no {}", self.if_exists.join(" or ")))
+        } else {
+            None
+        }
+    }
+
+    /// `tools` and `paths` filter tool calls only, so one entry can also serve other events.
+    pub(super) fn fires(&self, project: &Project, event: &Event) -> Result<bool> {
+        if !self.on.contains(&event.name) {
+            return Ok(false);
+        }
+        let mut files = event.edits.iter().map(|edit| &edit.place).chain(&event.reads);
+        let in_paths = self.paths.is_empty() || files.any(|place| glob::matches(&self.paths, &place.path));
+        let is_on = || self.off_because(project).is_none();
+        Ok(match &event.tool {
+            Some(tool) => in_paths && is_on() && self.matches_tool(tool)?,
+            None => is_on(),
+        })
+    }
+
+    /// Claude Code's rule: names joined by `|` are exact, and anything else is an unanchored regex.
+    pub(super) fn matches_tool(&self, tool: &Tool) -> Result<bool> {
+        let Some(matcher) = &self.tools else { return Ok(true) };
+        let mut names = [tool.name.as_str()].into_iter().chain(tool.aliases.iter().copied());
+        if matcher.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-|, ".contains(&byte)) {
+            return Ok(
+                names.any(|name| matcher.split(['|', ',']).any(|wanted| wanted.trim().eq_ignore_ascii_case(name)))
+            );
+        }
+        let regex = RegexBuilder::new(matcher).unicode(false).build();
+        let regex = regex.map_err(|_| anyhow!("`tools` is neither a list of names nor a regular expression"))?;
+        Ok(names.any(|name| regex.is_match(name.as_bytes())))
+    }
+}
+
+fn lua_error(error: mlua::Error) -> anyhow::Error {
+    anyhow!("`options` must be plain data: {}", api::cause(&error))
+}
+
+fn one(key: &str, value: &Value) -> Result<String> {
+    value.as_string().map(|text| text.to_string_lossy()).with_context(|| format!("`{key}` must be text"))
+}
+
+fn list(key: &str, value: &Value) -> Result<Vec<String>> {
+    let texts = match value {
+        Value::String(text) => Some(vec![text.to_string_lossy()]),
+        _ => convert::from_lua(value).ok().and_then(|json| serde_json::from_value(json).ok()),
+    };
+    texts.with_context(|| format!("`{key}` must be text or a list of texts"))
+}
+
+fn checked(items: Vec<String>, check: impl Fn(&str) -> Result<()>) -> Result<Vec<String>> {
+    items.iter().try_for_each(|item| check(item))?;
+    Ok(items)
+}
+
+/// Any name may be an event of a newer host, so only a name that is nearly a known one is refused.
+fn check_event(name: &str) -> Result<()> {
+    if KNOWN_EVENTS.contains(&name) {
+        return Ok(());
+    }
+    let ours = host::our_event(name);
+    if ours != name {
+        bail!("handlers see `{name}` as `{ours}` (a failed tool has tool.status == \"failed\"); use that");
+    }
+    let is_slip = |known: &&&str| strsim::damerau_levenshtein(&name.to_lowercase(), &known.to_lowercase()) <= 2;
+    KNOWN_EVENTS.iter().find(is_slip).map_or(Ok(()), |known| bail!("unknown event `{name}`; did you mean `{known}`?"))
+}
+
+fn profile(name: &str) -> Result<String> {
+    let known = PROFILES.iter().find(|known| known.eq_ignore_ascii_case(name));
+    known.map(|known| (*known).to_owned()).with_context(|| text::unknown("profile", name, PROFILES))
+}
+
+fn switch(name: String) -> Result<String> {
+    match SETTINGS.iter().find(|setting| setting.names.contains(&name.as_str())).map(|setting| setting.kind) {
+        Some(Kind::Switch) => Ok(name),
+        Some(_) => bail!("{name} is not an on/off setting"),
+        None => bail!(settings::unknown(&name)),
+    }
+}

@@ -1,0 +1,97 @@
+//! The default manifest, with the project's laid over it by name. A bad entry costs only itself.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, bail};
+use mlua::Value;
+
+use super::{
+    entry::{DEFAULT_TIMEOUT, Entry},
+    script::Script,
+    vm::Vm,
+    worker::Runtime,
+};
+use crate::{api::Call, hook::Lane, text};
+
+pub const MANIFEST_FILE: &str = ".claude/hooks/handlers.lua";
+
+#[derive(Default)]
+pub(super) struct Manifest {
+    pub entries: Vec<Entry>,
+    pub problems: Vec<String>,
+}
+
+impl Manifest {
+    /// `unusable` is why the project's manifest must be left out, after an attempt that overran.
+    pub fn load(runtime: &mut Runtime, call: &Call, unusable: Option<String>) -> Result<Manifest, String> {
+        let mut manifest = Manifest::default();
+        let path = if call.lane == Lane::Run { "handlers.lua" } else { "lua/guards/guards.lua" };
+        let defaults = runtime.shared_vm().and_then(|vm| manifest.lay_over(vm.built_in(path)?.call(())?));
+        defaults.map_err(|error| error.to_string())?;
+        if call.lane == Lane::Run
+            && let Some(cause) = unusable.or_else(|| manifest.lay_over_from_project(runtime, call).err())
+        {
+            let cause = text::one_line(&cause, 400);
+            manifest.problems.push(format!("{MANIFEST_FILE} is not used, so only the defaults run: {cause}"));
+        }
+        Ok(manifest)
+    }
+
+    fn lay_over_from_project(&mut self, runtime: &mut Runtime, call: &Call) -> Result<(), String> {
+        let Some(script) = Script::in_project(&call.project.root, "handlers")? else { return Ok(()) };
+        let evaluate = |runtime: &mut Runtime| {
+            let vm = Vm::new(&runtime.watch, Some(call.project.root.clone()))?;
+            match vm.enter(call.clone(), |lua| script.compile(lua)?.call(()))? {
+                Value::Nil if matches!(&script, Script::Source { source, .. } if source.trim_ascii().is_empty()) => {
+                    Ok(())
+                }
+                returned => self.lay_over(returned),
+            }
+        };
+        runtime.timed(DEFAULT_TIMEOUT, evaluate).0
+    }
+
+    fn lay_over(&mut self, returned: Value) -> mlua::Result<()> {
+        let expected = || mlua::Error::runtime("it must return a list: return { { name = ..., on = ... }, ... }");
+        let mut items = Vec::new();
+        returned.as_table().ok_or_else(expected)?.for_each(|key: Value, item: Value| {
+            items.push((key.as_i64().ok_or_else(expected)?, item));
+            Ok(())
+        })?;
+        items.sort_by_key(|(position, _)| *position);
+        let (defaults, mut seen) = (self.entries.len(), HashSet::new());
+        // `false` is what `condition and { ... }` leaves.
+        for (position, item) in items.iter().filter(|(_, item)| item.as_boolean() != Some(false)) {
+            if let Err(error) = self.add(item, defaults, &mut seen) {
+                self.problems.push(format!("{MANIFEST_FILE}: entry {position} is skipped: {error:#}"));
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, item: &Value, defaults: usize, seen: &mut HashSet<String>) -> Result<()> {
+        let table = item.as_table().context("it must be a table such as { name = ..., on = ... }")?;
+        let Ok(Value::String(name)) = table.raw_get("name") else {
+            // A misspelt key explains more than a missing name does.
+            Entry::named("unnamed".to_owned()).apply(table).context("it has no `name`")?;
+            bail!("it has no `name`");
+        };
+        let name = name.to_string_lossy();
+        if !seen.insert(name.clone()) {
+            bail!("`{name}` is listed twice; give one of them another name and a `script`");
+        }
+        let default = self.entries[..defaults].iter().position(|entry| entry.name == name);
+        let mut entry = default.map_or_else(|| Entry::named(name), |index| self.entries[index].clone());
+        if let Err(error) = entry.apply(table) {
+            let built_in = self.entries[..defaults].iter().map(|entry| entry.name.as_str());
+            let meant = text::nearest(&entry.name, built_in).filter(|_| entry.on.is_empty() && default.is_none());
+            let hint = meant.map(|meant| format!(" (did you mean the built-in `{meant}`?)")).unwrap_or_default();
+            bail!("{}: {error:#}{hint}", entry.name);
+        }
+        match default {
+            Some(index) => self.entries[index] = entry,
+            None => self.entries.push(entry),
+        }
+        Ok(())
+    }
+}

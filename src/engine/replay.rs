@@ -1,0 +1,1 @@
+//! Passes a past session through today's guards and handlers.

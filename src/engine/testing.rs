@@ -1,0 +1,257 @@
+//! Runs handlers' Lua tests. Each case gets a scratch project and goes through the real decoder and engine.
+//! The words that a test is written in are in `lua/engine/test.lua`.
+
+use std::{collections::BTreeMap, env, fs, path::Path, process::Command, sync::Arc, time::Duration};
+
+use anyhow::{Result, anyhow, bail};
+use mlua::{Function, Lua, LuaString, Table, Value};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    Engine, Entry, embedded, inspect,
+    script::Script,
+    vm::{self, Vm},
+    worker::{Runtime, Worker},
+};
+use crate::{
+    api::{Allowed, Call, FakeProgram, Permissions, Text, World, convert},
+    hook::{Event, Lane, Merged},
+    host::{self, Host, Sample},
+    paths,
+    process::Finished,
+    project::{HOOKS_DIR, Project},
+    settings::Settings,
+    store::{Durability, write_atomic},
+    text,
+};
+
+const CASE_LIMIT: Duration = Duration::from_secs(60);
+const SUFFIX: &str = ".test.lua";
+/// The session that `lua/engine/test.lua` starts in.
+const SESSION: &str = "test";
+
+/// One file of tests, named after the handler that it tests.
+#[derive(Clone)]
+pub struct Suite {
+    pub handler: String,
+    pub path: String,
+    source: Vec<u8>,
+    lane: Lane,
+}
+
+pub struct Case {
+    pub name: String,
+    pub failure: Option<String>,
+}
+
+pub fn project_suites(project: &Project) -> Vec<Suite> {
+    let files = fs::read_dir(project.root.join(HOOKS_DIR)).into_iter().flatten().flatten();
+    let suite =
+        |file: fs::DirEntry| Suite::new(HOOKS_DIR, file.file_name().to_str()?, fs::read(file.path()).ok()?, Lane::Run);
+    let mut suites: Vec<Suite> = files.filter_map(suite).collect();
+    suites.sort_by(|a, b| a.path.cmp(&b.path));
+    suites
+}
+
+pub fn built_in_suites() -> Vec<Suite> {
+    let in_lane = |directory, lane| {
+        let suite =
+            move |(name, source): (&str, &str)| Suite::new(&format!("lua/{directory}"), name, source.into(), lane);
+        embedded::files(directory).filter_map(suite)
+    };
+    in_lane("handlers", Lane::Run).chain(in_lane("guards", Lane::Guard)).collect()
+}
+
+impl Suite {
+    fn new(directory: &str, file: &str, source: Vec<u8>, lane: Lane) -> Option<Suite> {
+        Some(Suite {
+            handler: file.strip_suffix(SUFFIX)?.to_owned(),
+            path: format!("{directory}/{file}"),
+            source,
+            lane,
+        })
+    }
+
+    /// Runs each case against the scripts of `project`, or with `None` against the built-in ones alone.
+    pub fn run(&self, project: Option<&Project>, mut report: impl FnMut(Case)) -> Result<()> {
+        let mut worker = Worker::default();
+        let mut attempt = |case: Option<usize>| {
+            let scratch = tempfile::Builder::new().prefix("mewkit-test-").tempdir()?;
+            let project = Arc::new(self.prepare(scratch.path(), project, case.is_none())?);
+            let suite = self.clone();
+            let ended = worker.run(move |runtime| runtime.timed(CASE_LIMIT, |rt| suite.load(rt, project, case)).0);
+            ended.unwrap_or_else(|lost| Err(lost.explain(CASE_LIMIT).0)).map_err(|cause| anyhow!(cause))
+        };
+        let names = attempt(None)?;
+        if names.is_empty() {
+            bail!("{} has no test(name, function(t) ... end)", self.path);
+        }
+        for (index, name) in names.into_iter().enumerate() {
+            report(Case { name, failure: attempt(Some(index + 1)).err().map(|error| format!("{error:#}")) });
+        }
+        Ok(())
+    }
+
+    fn prepare(&self, directory: &Path, project: Option<&Project>, check: bool) -> Result<Project> {
+        let root = paths::resolve(directory);
+        let hooks = project.map(|project| project.root.join(HOOKS_DIR)).filter(|hooks| hooks.is_dir());
+        for file in hooks.iter().flat_map(|hooks| ignore::WalkBuilder::new(hooks).standard_filters(false).build()) {
+            let file = file?.into_path();
+            if let (true, Some(Ok(inside))) = (file.is_file(), project.map(|project| file.strip_prefix(&project.root)))
+            {
+                let copy = root.join(inside);
+                fs::create_dir_all(copy.parent().unwrap_or(&root))?;
+                fs::copy(&file, copy)?;
+            }
+        }
+        // Without git, only the tests that use it fail.
+        let mut git = Command::new("git");
+        let _ = git.args(["init", "-q", "-b", "main", "--template="]).env_remove("GIT_DIR").current_dir(&root).output();
+        write_atomic(&root.join(".git/info/exclude"), format!("/{HOOKS_DIR}\n"), Durability::Process)?;
+
+        let project = scratch_project(&root, BTreeMap::new());
+        let inventory = check.then(|| inspect(&project));
+        let mut entries = inventory.iter().flat_map(|all| all.handlers.iter().chain(&all.guards)).map(|h| &h.entry);
+        if check && !entries.any(|entry| is_named(entry, &self.handler)) {
+            let problems = inventory.map(|inventory| inventory.problems).unwrap_or_default();
+            bail!("no handler named {} is in the manifest. {}", self.handler, problems.join(" "));
+        }
+        Ok(project)
+    }
+
+    /// Evaluates the file, runs one of its cases if asked to, and returns the names of all.
+    fn load(&self, runtime: &mut Runtime, project: Arc<Project>, case: Option<usize>) -> mlua::Result<Vec<String>> {
+        let (root, world) = (project.root.clone(), Arc::<World>::default());
+        let vm = Vm::new(&runtime.watch, Some(root.clone()))?;
+        let bench = bench(&vm.lua, &root, &world)?;
+        bench.raw_set("handler", self.handler.as_str())?;
+        vm.lua.globals().raw_set("__mewkit_bench", &bench)?;
+        let event = Arc::new(Event { session_id: Some(SESSION.into()), cwd: root.clone(), root, ..Event::default() });
+        let permissions = Permissions { exec: Allowed::Any(true), write: Allowed::Any(true) };
+        vm.enter(Call { project, world, event, lane: self.lane, permissions, watch: runtime.watch.clone() }, |lua| {
+            Script::Source { path: self.path.clone(), source: self.source.clone() }.compile(lua)?.call::<()>(())?;
+            if let Some(case) = case {
+                bench.raw_get::<Table>("cases")?.raw_get::<Function>(case)?.call::<()>(())?;
+            }
+            bench.raw_get("names")
+        })
+    }
+}
+
+fn is_named(entry: &Entry, name: &str) -> bool {
+    entry.name == name || entry.script() == name
+}
+
+/// The tester's own variables must not change a result.
+fn scratch_project(root: &Path, mut variables: BTreeMap<String, String>) -> Project {
+    variables.entry("PATH".into()).or_insert_with(|| env::var("PATH").unwrap_or_default());
+    Project { root: root.to_owned(), settings: Settings::load_with(root, variables) }
+}
+
+#[derive(Deserialize)]
+struct Setup {
+    /// The handler under test comes first.
+    handlers: Vec<String>,
+    variables: BTreeMap<String, String>,
+    options: serde_json::Value,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Program {
+    code: Option<i32>,
+    stdout: Option<String>,
+    stderr: Option<String>,
+    seconds: Option<f64>,
+}
+
+/// What the test words need from Rust.
+fn bench(lua: &Lua, root: &Path, world: &Arc<World>) -> mlua::Result<Table> {
+    let bench = lua.create_table_from([("names", lua.create_table()?), ("cases", lua.create_table()?)])?;
+    let shared = || (root.to_owned(), world.clone());
+    let add = |name: &str, function: mlua::Result<Function>| bench.raw_set(name, function?);
+    let external = mlua::Error::runtime;
+
+    add("where", lua.create_function(|lua, ()| Ok(vm::current_line(lua))))?;
+    let (root, _) = shared();
+    let write = move |_: &Lua, (Text(path), content): (Text, LuaString)| {
+        let file = paths::normalize(&root, path);
+        // A test may name any path; only its own project is written.
+        let written = file.starts_with(&root).then(|| write_atomic(&file, content.as_bytes(), Durability::Process));
+        written.transpose().map(drop).map_err(|error| external(format!("{error:#}")))
+    };
+    add("write", lua.create_function(write))?;
+    let (root, world) = shared();
+    let deliver = move |lua: &Lua, (sample, setup): (Value, Value)| {
+        convert::to_lua(lua, &send(&root, &world, convert::deserialize(&sample)?, convert::deserialize(&setup)?))
+    };
+    add("send", lua.create_function(deliver))?;
+    let (_, world) = shared();
+    let fake_program = move |_: &Lua, (Text(name), program): (Text, Value)| {
+        let program = program.is_table().then(|| convert::deserialize::<Program>(&program)).transpose()?;
+        world.fakes().programs.insert(name, program.map(FakeProgram::from));
+        Ok(())
+    };
+    add("fake_program", lua.create_function(fake_program))?;
+    let (_, world) = shared();
+    let fake_clock = move |_: &Lua, seconds: f64| {
+        let now = jiff::Timestamp::from_millisecond((seconds * 1000.0).round() as i64);
+        world.fakes().now = Some(now.map_err(|error| external(error.to_string()))?);
+        Ok(())
+    };
+    add("fake_clock", lua.create_function(fake_clock))?;
+    let (_, world) = shared();
+    let fake_usage = move |_: &Lua, usage: Value| convert::from_lua(&usage).map(|u| world.fakes().usage = Some(u));
+    add("fake_usage", lua.create_function(fake_usage))?;
+    let (_, world) = shared();
+    add("runs", lua.create_function(move |_, ()| Ok(world.fakes().runs.clone())))?;
+    Ok(bench)
+}
+
+impl From<Program> for FakeProgram {
+    fn from(Program { code, stdout, stderr, seconds }: Program) -> FakeProgram {
+        let [stdout, stderr] = [stdout, stderr].map(|text| text.unwrap_or_default().into_bytes());
+        let takes = Duration::try_from_secs_f64(seconds.unwrap_or(0.0)).unwrap_or_default();
+        FakeProgram { result: Finished { code: code.or(Some(0)), stdout, stderr, ..Finished::default() }, takes }
+    }
+}
+
+/// Sends one event through both lanes, with only the named handlers on.
+fn send(root: &Path, world: &Arc<World>, sample: Sample, setup: Setup) -> serde_json::Value {
+    let (project, setup) = (Arc::new(scratch_project(root, setup.variables.clone())), Arc::new(setup));
+    let payload = sample.payload(root);
+    let event = host::event_named_in(&payload).unwrap_or_default();
+    let (mut merged, mut errors, mut log) = (Merged::default(), Vec::new(), Vec::new());
+    for lane in [Lane::Guard, Lane::Run] {
+        let setup = setup.clone();
+        let mut engine = Engine::new(project.clone(), lane, world.clone()).adjusted(move |entry| {
+            entry.enabled = setup.handlers.iter().any(|name| is_named(entry, name));
+            if is_named(entry, &setup.handlers[0]) && setup.options.is_object() {
+                entry.merge_options(setup.options.clone());
+            }
+        });
+        let outcome = engine.handle(Host::Claude, event, payload.clone());
+        for report in outcome.reports {
+            errors.extend(report.error.map(|error| format!("{} failed: {error}", report.name)));
+            log.extend(report.log);
+            // As the handler gave it: the engine holds some context back for a later event.
+            merged.context.extend(report.verdict.context);
+        }
+        merged.notices.extend(outcome.verdict.notices);
+        if let Some(decision) = outcome.verdict.decision {
+            merged.decide(decision, Merged::join(&outcome.verdict.reasons));
+        }
+    }
+    let joined = |texts: &[String]| (!texts.is_empty()).then(|| Merged::join(texts));
+    let mut result = json!({
+        "context": joined(&merged.context),
+        "notify": joined(&merged.notices),
+        "log": joined(&log),
+        "error": errors.first().map(|error| text::one_line(error, 1000)),
+    });
+    if let Some(decision) = merged.decision {
+        result[decision.name()] = joined(&merged.reasons).into();
+    }
+    result
+}

@@ -1,0 +1,70 @@
+//! One Lua state, with the sandbox and both limits in place.
+
+use std::{path::PathBuf, rc::Rc, sync::Arc};
+
+use mlua::{Function, HookTriggers, Lua, LuaOptions, StdLib, Value, VmState};
+
+use super::script::Script;
+use crate::{
+    api::{self, Call, Text, Watch},
+    text,
+};
+
+pub(super) const MEMORY_LIMIT: usize = 256 << 20;
+const INSTRUCTIONS_BETWEEN_LOOKS: u32 = 20_000;
+
+pub(super) struct Vm {
+    pub lua: Lua,
+}
+
+impl Vm {
+    /// `require` looks in the project at `root` before the built-in modules.
+    pub fn new(watch: &Arc<Watch>, root: Option<PathBuf>) -> mlua::Result<Vm> {
+        let libraries = StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::UTF8 | StdLib::COROUTINE | StdLib::OS;
+        let lua = Lua::new_with(libraries, LuaOptions::default())?;
+        let find_module = lua.create_function(move |lua, Text(name)| {
+            let script = Script::module(root.as_deref(), &name);
+            Ok(script.and_then(|script| script.compile(lua).map_err(|error| api::cause(&error))))
+        })?;
+        let open_topic = lua.create_function(|lua, (Text(name), raising): (Text, Function)| {
+            Ok(match api::open(lua, &name, raising)? {
+                Value::Nil => Err(text::unknown("mewkit field", &name, &api::names().collect::<Vec<_>>())),
+                topic => Ok(topic),
+            })
+        })?;
+        let vm = Vm { lua };
+        vm.built_in("lua/engine/sandbox.lua")?.call::<()>((find_module, open_topic))?;
+
+        // The global hook, because the plain one misses coroutines.
+        let (watch, often) = (watch.clone(), HookTriggers::new().every_nth_instruction(INSTRUCTIONS_BETWEEN_LOOKS));
+        vm.lua.set_global_hook(often, move |lua, _| {
+            watch.stop_if_overdue(|| current_line(lua));
+            Ok(VmState::Continue)
+        })?;
+        Ok(vm)
+    }
+
+    pub fn built_in(&self, path: &str) -> mlua::Result<Function> {
+        Script::built_in(path.to_owned()).ok_or(mlua::Error::runtime(format!("no {path}")))?.compile(&self.lua)
+    }
+
+    /// Runs a script's code as `call`. What the state already holds, such as a large event, is not charged to it.
+    pub fn enter<T>(&self, call: Call, work: impl FnOnce(&Lua) -> mlua::Result<T>) -> mlua::Result<T> {
+        self.lua.set_app_data(Rc::new(call));
+        self.lua.set_memory_limit(self.lua.used_memory() + MEMORY_LIMIT)?;
+        let result = work(&self.lua);
+        self.lua.set_memory_limit(0)?;
+        result
+    }
+}
+
+/// The innermost line that is a script's own.
+pub(super) fn current_line(lua: &Lua) -> Option<String> {
+    let frames = (0..).map_while(|level| {
+        lua.inspect_stack(level, |frame| {
+            let file = frame.source().source?.strip_prefix('@')?.to_owned();
+            frame.current_line().filter(|_| !file.starts_with("lua/engine/")).map(|line| format!("{file}:{line}"))
+        })
+    });
+    frames.take(20).flatten().next()
+}
