@@ -20,6 +20,7 @@ use std::{
 
 use serde::{Serialize, Serializer};
 
+pub use self::programs::from_powershell;
 use crate::paths;
 
 /// How deep groups, substitutions and shells may nest.

@@ -4,13 +4,15 @@ mod archive;
 mod copy;
 mod find;
 mod git;
+mod inline;
+mod powershell;
 mod table;
 mod text;
 mod transfer;
 
 use std::path::{Path, PathBuf};
 
-pub use self::find::Find;
+pub use self::{find::Find, inline::is_python, powershell::respell as from_powershell};
 use super::{Write, WriteKind, expand::Value, files::Disk};
 use crate::paths;
 
@@ -31,6 +33,8 @@ pub fn describe(program: &str, args: &[Value], stdin: Option<&str>, effects: &mu
         "tee" => text::tee(args, stdin, effects),
         "touch" => text::touch(args, effects),
         "patch" => text::patch(args, stdin, effects),
+        _ if inline::describe(program, args, stdin, effects) => {}
+        _ if powershell::describe(program, args, stdin, effects) => {}
         _ => table::describe(program, args, effects),
     }
 }

@@ -3,6 +3,7 @@
 use crate::shell::{
     expand::Value,
     options::{Options, listed},
+    programs::is_python,
 };
 
 struct Wrapper {
@@ -113,10 +114,6 @@ pub fn peel(program: &str, args: &[Value]) -> Option<Peeled> {
 
 fn is_assignment(word: &str) -> bool {
     word.split_once('=').is_some_and(|(name, _)| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'))
-}
-
-pub fn is_python(program: &str) -> bool {
-    listed("python pypy py", program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
 }
 
 fn python_module(program: &str, args: &[Value]) -> Option<Peeled> {
