@@ -1,8 +1,66 @@
 //! `mewkit migrate`
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::{collections::BTreeMap, process::ExitCode};
 
-pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("`mewkit migrate` is not available yet")
+use anyhow::Result;
+
+use super::output::{self, CAUTION, FAINT, GOOD, PLAIN, STRONG, say, say_styled};
+use crate::{
+    migrate::{self, Outcome, Target},
+    project::Project,
+};
+
+/// Carry this project's Claude Code agents, instructions and skills to another tool
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  mewkit migrate codex --dry-run")]
+pub struct Args {
+    /// The tool to carry them to
+    #[arg(value_enum, ignore_case = true)]
+    target: Target,
+    /// Say what would be written, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let report = migrate::migrate(&Project::here()?, args.target, args.dry_run)?;
+    for ((outcome, part), files) in by_skill(&report.parts) {
+        let (style, word) = match (outcome, args.dry_run) {
+            (Outcome::Created, false) => (GOOD, "created"),
+            (Outcome::Created, true) => (GOOD, "would create"),
+            (Outcome::Updated, false) => (GOOD, "updated"),
+            (Outcome::Updated, true) => (GOOD, "would update"),
+            (Outcome::Unchanged, _) => (FAINT, "unchanged"),
+            (Outcome::Kept, _) => (CAUTION, "kept"),
+        };
+        let remark = match files {
+            _ if outcome == Outcome::Kept => ": yours differs; delete it and run this again to replace it".to_owned(),
+            1 => String::new(),
+            _ => format!(" ({files} files)"),
+        };
+        say_styled(&[(style, word), (PLAIN, &format!(" {part}{remark}"))]);
+    }
+    if report.parts.is_empty() && report.errors.is_empty() {
+        say("There are no agents, instructions or skills to carry.");
+    }
+    report.hooks.iter().for_each(say);
+    if !report.left.is_empty() {
+        say_styled(&[(STRONG, "\nNot carried:")]);
+        report.left.iter().for_each(|line| say(format_args!("  {line}")));
+    }
+    if args.target == Target::Codex && !args.dry_run {
+        say("\nStart Codex here once, and trust the project and its hooks: until then it skips .codex/.");
+    }
+    report.errors.iter().for_each(output::error);
+    Ok(if report.errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Counts a skill's files as one line. A file that was kept is always named.
+fn by_skill(parts: &[(Outcome, String)]) -> BTreeMap<(Outcome, &str), usize> {
+    let mut lines = BTreeMap::new();
+    for (outcome, part) in parts {
+        let skill = part.match_indices('/').nth(2).filter(|_| *outcome != Outcome::Kept);
+        *lines.entry((*outcome, skill.map_or(part.as_str(), |(end, _)| &part[..=end]))).or_default() += 1;
+    }
+    lines
 }

@@ -1,0 +1,156 @@
+//! The one place where a migration writes, and so where it is decided whose a file is.
+//!
+//! A ledger holds the hash of each part as it was last written: a file, a section or a setting. A part that still has
+//! that hash is ours to update. Anything else is the user's. The ledger is committed, so this holds in every clone.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Display,
+    fs,
+    io::ErrorKind,
+    path::PathBuf,
+};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{
+    paths,
+    project::Project,
+    store::{Durability, Lock},
+    text,
+};
+
+const LEDGER: &str = ".agents/mewkit-migrate.json";
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Created,
+    Updated,
+    Unchanged,
+    /// It is the user's, and differs from what would be written.
+    Kept,
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub parts: Vec<(Outcome, String)>,
+    /// What registering the hooks did.
+    pub hooks: Vec<String>,
+    /// What was not carried, each with its reason.
+    pub left: Vec<String>,
+    /// What could not be written.
+    pub errors: Vec<String>,
+}
+
+pub(super) struct Writer<'a> {
+    pub project: &'a Project,
+    pub report: Report,
+    /// `None` in a dry run.
+    lock: Option<Lock>,
+    ledger: BTreeMap<String, String>,
+    ledger_changed: bool,
+    offered: BTreeSet<String>,
+}
+
+/// A piece of a file that is judged by itself.
+pub(super) struct Part<'a> {
+    pub file: &'a str,
+    /// Empty for the whole file.
+    pub name: &'a str,
+    pub current: Option<&'a [u8]>,
+    pub wanted: &'a [u8],
+}
+
+impl<'a> Writer<'a> {
+    pub fn open(project: &'a Project, dry_run: bool) -> Result<Writer<'a>> {
+        let lock = if dry_run { None } else { Some(project.lock("migrate")?) };
+        let ledger = serde_json::from_str(text::read(&project.root.join(LEDGER))?.as_deref().unwrap_or("{}"))
+            .with_context(|| format!("cannot use {LEDGER}; fix it, or delete it to have all files treated as yours"))?;
+        Ok(Writer { project, report: Report::default(), lock, ledger, ledger_changed: false, offered: BTreeSet::new() })
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.lock.is_none()
+    }
+
+    /// Notes something that is not carried.
+    pub fn leave(&mut self, what: impl Display, why: impl Display) {
+        self.report.left.push(format!("{what}: {why:#}"));
+    }
+
+    /// Runs one step. Its failure is reported, and costs only itself.
+    pub fn attempt<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
+        step(self).map_err(|error| self.report.errors.push(format!("{error:#}"))).ok()
+    }
+
+    /// Offers a whole file. True when it was written.
+    pub fn file(&mut self, file: &str, wanted: &[u8]) -> Result<bool> {
+        let current = match fs::read(self.project.root.join(file)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            read => Some(read.with_context(|| format!("cannot read {file}"))?),
+        };
+        self.part(Part { file, name: "", current: current.as_deref(), wanted }, wanted)
+    }
+
+    /// Offers a part, with the `whole` file as it would be with the part as wanted. True when it was written.
+    pub fn part(&mut self, part: Part, whole: &[u8]) -> Result<bool> {
+        let key = if part.name.is_empty() { part.file.to_owned() } else { format!("{} ({})", part.file, part.name) };
+        let wanted = digest(part.wanted);
+        let outcome = match part.current.map(digest) {
+            None => Outcome::Created,
+            Some(current) if current == wanted => Outcome::Unchanged,
+            Some(current) if self.ledger.get(&key) == Some(&current) => Outcome::Updated,
+            Some(_) => Outcome::Kept,
+        };
+        self.offered.insert(key.clone());
+        let changes = matches!(outcome, Outcome::Created | Outcome::Updated);
+        if changes {
+            self.write(part.file, whole)?;
+        }
+        if outcome != Outcome::Kept && self.ledger.get(&key) != Some(&wanted) {
+            self.ledger.insert(key.clone(), wanted);
+            self.ledger_changed = true;
+        }
+        self.report.parts.push((outcome, key));
+        Ok(changes && !self.is_dry_run())
+    }
+
+    /// Saves the ledger. Parts under `prefixes` that have lost their source are named, never deleted.
+    pub fn finish(mut self, prefixes: &[&str]) -> Result<Report> {
+        for key in self.ledger.keys().filter(|key| prefixes.iter().any(|prefix| key.starts_with(prefix))) {
+            let file = key.split(" (").next().unwrap_or(key);
+            if !self.offered.contains(key) && self.project.root.join(file).exists() {
+                self.report.left.push(format!("{key}: it has no source any more; delete it if it is not wanted"));
+            }
+        }
+        if self.ledger_changed {
+            let ledger = serde_json::to_string_pretty(&self.ledger)? + "\n";
+            self.attempt(|writer| writer.write(LEDGER, ledger.as_bytes()));
+        }
+        Ok(self.report)
+    }
+
+    fn write(&self, file: &str, content: &[u8]) -> Result<()> {
+        let path = self.project.root.join(file);
+        let (real, root) = (paths::resolve(&path), paths::resolve(&self.project.root));
+        let is_original = |name: &str| real.starts_with(PathBuf::from_iter([&root, &name.into()]));
+        ensure!(
+            real.starts_with(&root) && !is_original(".claude") && !is_original("CLAUDE.md"),
+            "{file} is not written: a link leads it to {}; remove the link and run this again",
+            paths::from_root(&root, &real)
+        );
+        self.lock.as_ref().map_or(Ok(()), |lock| lock.write(&path, content, Durability::Process))
+    }
+}
+
+/// The same for a text after git or an editor has changed its line endings.
+fn digest(bytes: &[u8]) -> String {
+    match str::from_utf8(bytes) {
+        Ok(text) => text::sha256(text::without_bom(text).replace("\r\n", "\n")),
+        Err(_) => text::sha256(bytes),
+    }
+}
+
+pub(super) fn with_line_endings_of(original: &str, text: &str) -> String {
+    if original.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.to_owned() }
+}
