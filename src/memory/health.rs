@@ -9,7 +9,7 @@ use super::{
     json::{self, Object},
     markdown::Journal,
     notes, prune, relocate,
-    store::{Store, VERSION},
+    store::{self, Store, VERSION},
     topics, views,
 };
 use crate::{project::Project, scrub::Scrubber, text};
@@ -89,6 +89,9 @@ impl Report<'_> {
                 let texts = [kind.text_key(), kind.context_key()].map(|key| entry.text(key));
                 let suspicion = views::suspicion(kind, entry).map(|finding| finding.kind);
                 warnings.extend(self.cautions(&texts.join("\n"), suspicion).into_iter().map(name));
+                if store::last_seen(entry).is_none() && !entry.text("lastSeen").is_empty() {
+                    warnings.push(name("counts as undated; write `lastSeen` as YYYY-MM-DD".to_owned()));
+                }
             }
             self.add_all(kind.name, Level::Error, &path, errors);
             self.add_all(kind.name, Level::Warning, &path, warnings);

@@ -18,7 +18,7 @@ pub fn sections(source: &str) -> (&str, Vec<&str>) {
 }
 
 pub fn heading(line: &str) -> Option<&str> {
-    line.strip_prefix("##").filter(|title| title.starts_with([' ', '\t'])).map(str::trim)
+    line.strip_prefix("##").filter(|title| title.starts_with([' ', '\t', '\u{a0}'])).map(str::trim)
 }
 
 /// A section's heading and body.

@@ -90,9 +90,10 @@ impl Plan {
         let matches = topics::match_up(store, &items.iter().map(|both| both.iter().collect()).collect::<Vec<_>>());
         let mut kept = preamble.to_owned();
         for (index, both @ [item, _]) in items.iter().enumerate() {
-            // A section that was seeded goes or stays with its entry.
+            // A section that was seeded goes with its entry, unless its own date is newer.
             let entry = matches[index].map(|at| &store.entries[at]);
-            let is_due = entry.map_or_else(|| age.is_past(item.date), |entry| age.is_due(entry));
+            let is_old = age.is_past(item.date);
+            let is_due = entry.map_or(is_old, |entry| age.is_due(entry) && (is_old || item.date.is_none()));
             if !is_due || claims_to_last(&item.text) {
                 kept += sections[index];
                 continue;
