@@ -20,7 +20,7 @@ mod views;
 use std::path::PathBuf;
 
 pub use capture::{Route, route};
-pub use contract::{Draft, Stored, Target, add};
+pub use contract::{Draft, Target, add};
 pub use health::{Health, Level, health};
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 pub use prune::{ARCHIVE, prune};
