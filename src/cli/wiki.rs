@@ -5,7 +5,7 @@ use std::{
     fs::File,
     io::{self, Read},
     path::{Path, PathBuf},
-    process::{self, ExitCode},
+    process::ExitCode,
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -13,6 +13,7 @@ use serde_json::Map;
 
 use super::output::{self, FAINT, PLAIN, STRONG, say, say_styled};
 use crate::{
+    git,
     project::Project,
     text,
     wiki::{self, Approval, Cache, Candidate, Draft, MAX_PAGE_BYTES, Origin, Shown, State, Wiki},
@@ -356,10 +357,7 @@ impl Subject {
 }
 
 fn reviewer(project: &Project, given: Option<String>) -> String {
-    let from_git = || {
-        let git = process::Command::new("git").args(["config", "user.email"]).current_dir(&project.root).output();
-        String::from_utf8(git.ok()?.stdout).ok()
-    };
+    let from_git = || String::from_utf8(git::read(&project.root, &["config", "user.email"], None).ok()?).ok();
     given.or_else(from_git).filter(|name| !name.trim().is_empty()).unwrap_or_else(|| "human".to_owned())
 }
 
