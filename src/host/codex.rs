@@ -35,6 +35,10 @@ pub(super) fn decode_tool(call: &mut ToolCall, tool: &str) {
 
 /// A command's response is its bare output: the status is only in the rollout. A patch's has a header.
 fn exit_code(call: &ToolCall, tool: &str, output: &str) -> Option<i64> {
+    // A replay knows it already.
+    if let Some(code) = call.payload["exit_code"].as_i64() {
+        return Some(code);
+    }
     let rollout = call.event.transcript.as_deref().filter(|_| tool == "Bash");
     let recorded = rollout.zip(text_at(call.payload, "tool_use_id"));
     recorded.and_then(|(rollout, id)| transcript::codex_exit_code(rollout, id)).or_else(|| {
