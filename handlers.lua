@@ -7,7 +7,11 @@ local CHECKPOINTS = { write = { ".meowkit/state/checkpoints/*" } }
 return {
   -- First, because the others act on its result.
   { name = "model-detector", on = { "SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop" } },
-  { name = "budget-tracker", on = { "UserPromptSubmit", "PreToolUse", "Stop" }, switch = "features.costTracking" },
+  {
+    name = "budget-tracker",
+    on = { "UserPromptSubmit", "PreToolUse", "Stop", "SessionEnd" },
+    switch = "features.costTracking",
+  },
 
   { name = "orientation-ritual", on = "SessionStart" },
   { name = "project-context-loader", on = "SessionStart", options = { tree_entries = 60, keep_days = 30 } },
