@@ -1,8 +1,40 @@
 //! `mewkit uninstall`
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::process::ExitCode;
 
-pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("`mewkit uninstall` is not available yet")
+use super::output;
+use crate::{host::Host, install, project::Project};
+
+/// Remove mewkit's hooks from the hosts' settings. Handlers, config and data stay
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  mewkit uninstall --host gemini")]
+pub struct Args {
+    /// A host to leave; repeat it for more [default: all]
+    #[arg(long = "host", value_name = "HOST", value_delimiter = ',', ignore_case = true)]
+    hosts: Vec<Host>,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let project = Project::here()?;
+    let (mut lines, mut status) = (Vec::new(), ExitCode::SUCCESS);
+    for host in Host::ALL.into_iter().filter(|host| args.hosts.is_empty() || args.hosts.contains(host)) {
+        // One host's broken settings must not keep a person from leaving the others.
+        match install::unregister(&project, host, args.dry_run) {
+            Ok(changed) => lines.extend(changed),
+            Err(error) => {
+                output::error(format_args!("{error:#}"));
+                status = ExitCode::FAILURE;
+            }
+        }
+    }
+    output::say(match (lines.is_empty(), args.dry_run) {
+        (true, _) => "Found no mewkit hooks to remove.",
+        (false, true) => "Dry run. `mewkit uninstall` would leave:",
+        (false, false) => "Removed mewkit's hooks. Your handlers, config and data are still there.",
+    });
+    lines.iter().for_each(|line| output::say(format_args!("  {line}")));
+    Ok(status)
 }

@@ -1,24 +1,30 @@
 //! Changes to a project, gathered before any is made: a file that cannot be used stops them all.
 
-use std::path::PathBuf;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::{
     host::registration::json_file::JsonFile,
     project::Project,
     store::{Durability, write_atomic},
+    text,
 };
 
 pub struct Changes<'a> {
     pub project: &'a Project,
+    /// Each file to copy, and where to.
+    backups: Vec<(PathBuf, PathBuf)>,
     writes: Vec<(PathBuf, String)>,
     lines: Vec<String>,
 }
 
 impl<'a> Changes<'a> {
     pub fn new(project: &'a Project) -> Changes<'a> {
-        Changes { project, writes: Vec::new(), lines: Vec::new() }
+        Changes { project, backups: Vec::new(), writes: Vec::new(), lines: Vec::new() }
     }
 
     /// Adds a line to the report.
@@ -35,7 +41,7 @@ impl<'a> Changes<'a> {
     /// Writes a file only where there is none.
     pub fn create(&mut self, name: &str, content: String, purpose: &str) {
         if self.project.root.join(name).symlink_metadata().is_err() {
-            self.write(name, content, &format!("new, {purpose}"));
+            self.write(name, content, purpose);
         }
     }
 
@@ -46,11 +52,28 @@ impl<'a> Changes<'a> {
         }
     }
 
+    /// Keeps a copy of a file as it is now. Its place follows from its content, so no other backup is overwritten.
+    pub fn back_up(&mut self, name: &str) -> Result<()> {
+        let original = self.project.root.join(name);
+        let hash = text::sha256(fs::read(&original).with_context(|| format!("cannot read {name}"))?);
+        let file_name = Path::new(name).file_name().unwrap_or_default();
+        let copy = self.project.data("migrations").join(format!("backup-{}", &hash[..8])).join(file_name);
+        self.report(format!("{}: a backup of {name}", self.project.show(&copy)));
+        self.backups.push((original, copy));
+        Ok(())
+    }
+
     /// Makes the changes, unless this is a dry run, and gives the report.
     pub fn apply(self, dry_run: bool) -> Result<Vec<String>> {
-        if !dry_run {
-            self.writes.iter().try_for_each(|(path, content)| write_atomic(path, content, Durability::Disk))?;
+        if dry_run {
+            return Ok(self.lines);
         }
+        for (original, copy) in &self.backups {
+            self.project.create_data_dir("migrations")?;
+            let copied = copy.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::copy(original, copy));
+            copied.with_context(|| format!("cannot write the backup {}, so nothing was changed", copy.display()))?;
+        }
+        self.writes.iter().try_for_each(|(path, content)| write_atomic(path, content, Durability::Disk))?;
         Ok(self.lines)
     }
 }

@@ -3,15 +3,23 @@
 //! Each function returns its report, one line a change. The lines have no tense, so a dry run prints the same ones.
 
 mod changes;
+pub mod doctor;
+mod files;
+mod meowkit;
+mod program;
 
 use anyhow::Result;
 use changes::Changes;
+pub use files::MANIFEST_TEMPLATE;
 
 use crate::{
+    engine,
+    hook::Lane,
     host::{
         Host,
-        registration::{self, HookSettings, Lane},
+        registration::{self, HookSettings},
     },
+    memory,
     project::Project,
 };
 
@@ -20,25 +28,76 @@ const RUN_EVENTS: [&str; 7] =
     ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd"];
 const GUARD_EVENTS: [&str; 3] = ["SessionStart", "UserPromptSubmit", "PreToolUse"];
 
-/// Registers both lanes with one host, and changes nothing else.
+/// All that `mewkit init` does.
+pub fn init(project: &Project, hosts: &[Host], gates_off: bool, dry_run: bool) -> Result<Vec<String>> {
+    let mut changes = Changes::new(project);
+    for &host in hosts {
+        add_hooks(&mut changes, host)?;
+    }
+    files::add_manifest(&mut changes);
+    files::add_config(&mut changes, gates_off)?;
+    files::add_dotenv_example(&mut changes);
+    files::add_ignore_rules(&mut changes)?;
+    files::add_editor_support(&mut changes)?;
+    if !dry_run {
+        project.create_data_dir("state")?;
+    }
+    // First, so that no new hook can fire while the memory is still in the older layout.
+    let moved = memory::relocate(project, dry_run)?;
+    Ok([changes.apply(dry_run)?, moved].concat())
+}
+
+/// What would still keep the hooks from running after `init`, each with its fix.
+pub fn obstacles(project: &Project, hosts: &[Host]) -> Vec<(String, String)> {
+    let settings = hosts.iter().flat_map(|&host| HookSettings::open(&project.root, host));
+    let in_settings = settings.flat_map(|settings| registration::obstacles(&project.root, &settings));
+    in_settings.chain(program::problem_with_path()).collect()
+}
+
+/// Registers both lanes with one host.
 pub fn register(project: &Project, host: Host, dry_run: bool) -> Result<Vec<String>> {
     let mut changes = Changes::new(project);
-    add_hooks(&mut changes, &HookSettings::open(&project.root, host)?, host)?;
+    add_hooks(&mut changes, host)?;
     changes.apply(dry_run)
 }
 
-fn add_hooks(changes: &mut Changes, settings: &HookSettings, host: Host) -> Result<()> {
-    let wanted = wanted_hooks(host);
+/// Removes mewkit's entries from one host's settings, and nothing else.
+pub fn unregister(project: &Project, host: Host, dry_run: bool) -> Result<Vec<String>> {
+    let (mut changes, settings) = (Changes::new(project), HookSettings::open(&project.root, host)?);
+    let mut ours = settings.hooks();
+    ours.retain(|hook| hook.lane().is_some());
+    let what = format!("without mewkit's hooks ({})", ours.len());
+    ours.into_iter().for_each(|hook| settings.remove(hook));
+    changes.save(&settings.file, &what);
+    changes.apply(dry_run)
+}
+
+/// Writes the type definitions and `.luarc.json`.
+pub fn editor_support(project: &Project, dry_run: bool) -> Result<Vec<String>> {
+    let mut changes = Changes::new(project);
+    files::add_editor_support(&mut changes)?;
+    changes.apply(dry_run)
+}
+
+fn add_hooks(changes: &mut Changes, host: Host) -> Result<()> {
+    let settings = HookSettings::open(&changes.project.root, host)?;
+    let wanted = wanted_hooks(&engine::inspect(changes.project).handlers, host);
     wanted.iter().try_for_each(|(lane, event)| settings.register(*lane, event))?;
+    if host == Host::Claude {
+        meowkit::retire(changes, &settings)?;
+    }
     changes.save(&settings.file, &format!("{} hooks for {}", wanted.len(), host.title()));
     Ok(())
 }
 
-fn wanted_hooks(host: Host) -> Vec<(Lane, String)> {
-    let hooks =
-        GUARD_EVENTS.map(|event| (Lane::Guard, event)).into_iter().chain(RUN_EVENTS.map(|event| (Lane::Run, event)));
+fn wanted_hooks(handlers: &[engine::Handler], host: Host) -> Vec<(Lane, String)> {
+    let mut hooks = Vec::from(GUARD_EVENTS.map(|event| (Lane::Guard, event.to_owned())));
+    // Not by `off_because`: profiles and switches differ between the people who share these settings.
+    let used = handlers.iter().filter(|handler| handler.entry.enabled).flat_map(|handler| handler.entry.on.clone());
+    for hook in RUN_EVENTS.map(String::from).into_iter().chain(used).map(|event| (Lane::Run, event)) {
+        if registration::has_event(host, &hook.1) && !hooks.contains(&hook) {
+            hooks.push(hook);
+        }
+    }
     hooks
-        .filter(|(_, event)| registration::has_event(host, event))
-        .map(|(lane, event)| (lane, event.to_owned()))
-        .collect()
 }

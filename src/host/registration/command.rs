@@ -1,30 +1,18 @@
 //! The shell command that a host runs for a hook: how mewkit writes its own, and recognises it again.
 
-use crate::host::Host;
+use crate::{hook::Lane, host::Host};
 
 /// Without this, Gemini CLI refuses every tool to a teammate who has not installed mewkit, and the others nag.
 const IF_INSTALLED: &str = "command -v mewkit >/dev/null || exit 0; ";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lane {
-    Run,
-    Guard,
-}
-
-impl Lane {
-    pub fn name(self) -> &'static str {
-        match self {
-            Lane::Run => "run",
-            Lane::Guard => "guard",
-        }
-    }
-}
-
 /// The command for one hook. `variables` is a run of `NAME=value ` words, kept from the command that it replaces.
 pub fn write(host: Host, lane: Lane, event: &str, variables: &str) -> String {
-    // On Windows only Claude Code runs hooks in a POSIX shell.
-    let check = if cfg!(windows) && host != Host::Claude { "" } else { IF_INSTALLED };
+    let check = if has_posix_shell(host) { IF_INSTALLED } else { "" };
     format!("{check}{variables}mewkit {} {} --host {}", lane.name(), host.native_event(event), host.name())
+}
+
+pub fn has_posix_shell(host: Host) -> bool {
+    !cfg!(windows) || host == Host::Claude
 }
 
 /// The lane and the leading variables of a command that calls mewkit, by any path, and does nothing else.
@@ -39,9 +27,9 @@ pub fn recognise(command: &str) -> Option<(Lane, String)> {
         .then(|| (lane, variables.iter().flat_map(|variable| [*variable, " "]).collect()))
 }
 
-/// The words of one simple command, with their quotes. `None` for a list, a pipe or a redirect.
+/// The words of one simple command, with their quotes. `None` for a list, a pipe, a redirect or a substitution.
 pub fn words(command: &str) -> Option<Vec<&str>> {
-    let (mut quote, mut simple) = (None, true);
+    let (mut quote, mut simple) = (None, !command.contains('`') && !command.contains("$("));
     let ends_word = |character: char| {
         match (quote, character) {
             (Some(open), _) if open == character => quote = None,

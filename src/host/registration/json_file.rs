@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::text;
 
 /// JSON with comments and trailing commas. Anything looser is a slip that we must not build on.
-const SYNTAX: ParseOptions = ParseOptions {
+pub(super) const SYNTAX: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
     allow_loose_object_property_names: false,

@@ -2,21 +2,27 @@
 //!
 //! All three use one shape: `{"hooks": {EVENT: [{"matcher": ..., "hooks": [{"command": ...}]}]}}`.
 
+pub mod codex_trust;
 pub mod command;
 pub mod json_file;
+mod obstacles;
+pub mod probe;
 
 use std::path::Path;
 
 use anyhow::Result;
-pub use command::Lane;
 use json_file::JsonFile;
 use jsonc_parser::{
     cst::{CstArray, CstObject},
     json,
 };
+pub use obstacles::{layers, obstacles};
 use serde_json::Value;
 
 use super::{GEMINI_EVENTS, Host};
+use crate::hook::Lane;
+
+const CLAUDE_LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 
 /// Events that only some hosts have, by our name. Any other is registered everywhere.
 const UNEVEN_EVENTS: [(&[&str], &[Host]); 5] = [
@@ -33,15 +39,11 @@ pub struct Registered {
     /// By our name.
     pub event: String,
     pub command: String,
-    /// A matcher keeps the hook from some calls.
-    pub narrowed: bool,
 }
 
 /// mewkit's entries in the project's settings for `host`.
 pub fn registered(root: &Path, host: Host) -> Result<Vec<Registered>> {
-    let ours = |hook: Hook| {
-        Some(Registered { lane: hook.lane()?, event: hook.event, command: hook.command, narrowed: hook.narrowed })
-    };
+    let ours = |hook: Hook| Some(Registered { lane: hook.lane()?, event: hook.event, command: hook.command });
     Ok(HookSettings::open(root, host)?.hooks().into_iter().filter_map(ours).collect())
 }
 
@@ -57,7 +59,7 @@ pub fn settings_file(host: Host) -> &'static str {
 /// The hosts that the project has settings for, else Claude Code.
 pub fn hosts_in_use(root: &Path) -> Vec<Host> {
     let other_file = |host| match host {
-        Host::Claude => Some(".claude/settings.local.json"),
+        Host::Claude => Some(CLAUDE_LOCAL_SETTINGS),
         Host::Codex => Some(".codex/config.toml"),
         Host::Gemini => None,
     };
@@ -84,6 +86,7 @@ pub struct Hook {
     /// By our name.
     pub event: String,
     pub command: String,
+    /// A matcher or a condition keeps it from some calls.
     pub narrowed: bool,
     entry: CstObject,
     group: CstObject,
@@ -143,8 +146,8 @@ impl HookSettings {
         if let Some(event) = events.get(self.host.native_event(&hook.event)).filter(|it| is_empty(it.array_value())) {
             event.remove();
         }
-        if events.properties().is_empty() {
-            events.remove();
+        if let Some(key) = self.file.object.get("hooks").filter(|_| events.properties().is_empty()) {
+            key.remove();
         }
     }
 

@@ -1,0 +1,40 @@
+//! The health of the memory stores and of the directories under `.meowkit/`.
+
+use std::path::Path;
+
+use super::Check;
+use crate::{
+    memory::{self, Level},
+    project::Project,
+};
+
+const DIRECTORIES: [&str; 5] = ["memory", "telemetry", "state", "cache", "migrations"];
+
+pub fn check(project: &Project) -> Vec<Check> {
+    const FIX: &str = "correct it, then run `mewkit memory validate`";
+    let stores = memory::health(project).into_iter().map(|health| {
+        let message = format!("{}: {}", health.store, health.message);
+        match health.level {
+            Level::Ok => Check::pass("memory", message),
+            Level::Warning => Check::warn("memory", message, FIX),
+            Level::Error => Check::fail("memory", message, FIX),
+        }
+    });
+    stores.chain(DIRECTORIES.map(|name| directory(project, &project.data(name)))).collect()
+}
+
+fn directory(project: &Project, path: &Path) -> Check {
+    let name = project.show(path);
+    // One that is missing will be created in the nearest that exists.
+    let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap_or(path);
+    if let Err(error) = tempfile::tempfile_in(existing) {
+        let fix = format!("make {} a directory that you can write to", project.show(existing));
+        return Check::fail("state", format!("cannot write in {name}: {error}"), fix);
+    }
+    if existing != path {
+        return Check::pass("state", format!("{name} is not in use yet"));
+    }
+    let entries = ignore::WalkBuilder::new(path).standard_filters(false).build().flatten();
+    let sizes = entries.flat_map(|entry| entry.metadata()).filter(|file| file.is_file()).map(|file| file.len());
+    Check::pass("state", format!("{name} is writable and holds {} KiB", sizes.sum::<u64>().div_ceil(1024)))
+}
