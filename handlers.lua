@@ -20,6 +20,14 @@ return {
   { name = "immediate-capture", on = { "SessionStart", "UserPromptSubmit" }, switch = "features.memory" },
   { name = "tdd-flag-detector", on = "UserPromptSubmit", switch = "MEOWKIT_TDD_FLAG_DETECTOR" },
 
+  -- Before the TDD gate and the tracker, which use its `commands`.
+  {
+    name = "pre-completion-check",
+    on = { "UserPromptSubmit", "PostToolUse", "Stop" },
+    tools = "Bash",
+    switch = "MEOWKIT_PRECOMPLETION",
+    options = { attempts = 3 },
+  },
   { name = "tdd-red-gate", on = { "SessionStart", "PreToolUse", "PostToolUse" }, tools = WRITERS },
   { name = "pre-ship", on = "PreToolUse", tools = "Bash", switch = "MEOWKIT_PRECOMPLETION", profiles = NOT_FAST },
 
@@ -30,7 +38,8 @@ return {
     on = "PostToolUse",
     tools = WRITERS,
     switch = "MEOWKIT_BUILD_VERIFY",
-    permissions = { exec = true },
+    -- It removes a lock file that its own `cargo check` created.
+    permissions = { exec = true, write = { "**/Cargo.lock" } },
   },
   {
     name = "loop-detection",
@@ -42,13 +51,12 @@ return {
   { name = "learning-observer", on = "PostToolUse", tools = WRITERS, switch = "features.memory", profiles = NOT_FAST },
   { name = "auto-checkpoint", on = "PostToolUse", options = { every = 20 }, permissions = CHECKPOINTS },
 
-  { name = "pre-completion-check", on = "Stop", switch = "MEOWKIT_PRECOMPLETION", options = { attempts = 3 } },
   { name = "checkpoint-writer", on = "Stop", permissions = CHECKPOINTS },
   { name = "post-session", on = { "Stop", "SessionEnd" }, profiles = NOT_FAST },
   {
     name = "meowkit-bridge",
     on = { "SessionStart", "UserPromptSubmit", "PostToolUse", "Stop" },
-    if_exists = { ".claude/skills/agent-detector", ".claude/hooks/dispatch.cjs" },
-    permissions = { write = { "session-state/**", "tasks/reviews/*/hook-evidence.jsonl", ".meowkit/**" } },
+    if_exists = { ".claude/skills/agent-detector", ".claude/hooks/dispatch.cjs", ".claude/hooks/handlers.json" },
+    permissions = { write = { "session-state/**", "tasks/reviews/*/hook-evidence.jsonl" } },
   },
 }
