@@ -33,14 +33,13 @@ pub fn prune(project: &Project, kind: &'static Kind, days: Option<u32>, dry_run:
 
     let mut writer = Writer::open_sound(project, kind)?;
     let plan = Plan::new(&writer.store, &topic_path, &age, &scrubber)?;
-    archive(project, &plan.blocks)?;
+    let due: Vec<Object> = writer.store.entries.extract_if(.., |entry| age.is_due(entry)).collect();
+    archive(project, due.iter().map(|entry| block(kind, entry, &scrubber)).chain(plan.sections))?;
     // The topic file goes before the store, so that seeding after a kill cannot bring an entry back.
     if let Some(topic) = plan.topic {
         writer.lock.write(&topic_path, topic, Durability::Disk)?;
     }
-    let count = writer.store.entries.len();
-    writer.store.entries.retain(|entry| !age.is_due(entry));
-    if writer.store.entries.len() < count {
+    if !due.is_empty() {
         writer.save()?;
     }
     drop(writer);
@@ -70,19 +69,17 @@ pub(super) fn advice(project: &Project, stores: &[Store]) -> Option<String> {
 
 struct Plan {
     moved: Vec<Record>,
-    /// The sections to add to the archive.
-    blocks: Vec<String>,
+    /// The topic file's sections to archive, without those that an archived entry holds word for word.
+    sections: Vec<String>,
     /// What is left of the topic file, if it loses a section.
     topic: Option<String>,
 }
 
 impl Plan {
     fn new(store: &Store, topic_path: &Path, age: &Age, scrubber: &Scrubber) -> Result<Plan> {
-        let mut plan = Plan { moved: Vec::new(), blocks: Vec::new(), topic: None };
-        for entry in store.entries.iter().filter(|entry| age.is_due(entry)) {
-            plan.blocks.push(block(store.kind, entry, scrubber));
-            plan.moved.push(Record::of_entry(store.kind, entry.clone()));
-        }
+        let due = store.entries.iter().filter(|entry| age.is_due(entry));
+        let moved = due.map(|entry| Record::of_entry(store.kind, entry.clone())).collect();
+        let mut plan = Plan { moved, sections: Vec::new(), topic: None };
         let source = text::read(topic_path)?.unwrap_or_default();
         let (preamble, sections) = markdown::sections(&source);
         let scrubbed: Vec<_> = sections.iter().map(|section| scrubber.scrub(section)).collect();
@@ -100,7 +97,7 @@ impl Plan {
             }
             if entry.is_none_or(|entry| both.iter().all(|item| item.key() != topics::key_of(store.kind, entry))) {
                 let section = scrubbed[index].trim_end();
-                plan.blocks.push(format!("{section}{}", markdown::closing(section)));
+                plan.sections.push(format!("{section}{}", markdown::closing(section)));
             }
             if entry.is_none() {
                 plan.moved.push(Record::of_item(store.kind, item));
@@ -119,12 +116,12 @@ fn block(kind: &Kind, entry: &Object, scrubber: &Scrubber) -> String {
     format!("## {id} ({date}, from {})\n\n```json\n    {json}\n```\n", kind.file())
 }
 
-fn archive(project: &Project, blocks: &[String]) -> Result<()> {
+fn archive(project: &Project, blocks: impl Iterator<Item = String>) -> Result<()> {
     let (path, lock) = (super::path(project, ARCHIVE), project.lock("lessons-archive")?);
     let journal = Journal::read(&path)?;
     let present: HashSet<String> = markdown::sections(&journal.text).1.into_iter().map(squeezed).collect();
-    let new = blocks.iter().filter(|block| !present.contains(&squeezed(block)));
-    let addition: String = new.flat_map(|block| ["\n", block]).collect();
+    let new = blocks.filter(|block| !present.contains(&squeezed(block)));
+    let addition: String = new.flat_map(|block| ["\n".to_owned(), block]).collect();
     journal.append(&lock, &path, "# Archive\n", &addition)
 }
 
