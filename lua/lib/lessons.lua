@@ -51,7 +51,7 @@ local function take()
 end
 
 ---Stores what was noted, once each.
----@param _ mewkit.Event
+---@param _? mewkit.Event The Stop event.
 ---@return string? message For the user.
 local function store(_)
   local noted = mewkit.state.get(KEY)

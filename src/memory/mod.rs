@@ -21,7 +21,7 @@ use std::path::PathBuf;
 
 pub use capture::{Route, route};
 pub use contract::{Draft, Target, add};
-pub use health::{Health, Level, health};
+pub use health::{Level, health};
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 pub use prune::{ARCHIVE, prune};
 pub use read::{Found, Record, list, search, summary};
