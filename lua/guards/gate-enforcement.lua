@@ -1,1 +1,77 @@
-return function() end
+-- Gate 1: no write to source until a person has approved the active plan.
+local mewkit = require("mewkit")
+
+local ASK = "ask the user to read it and type `##approve%s`. Only a person can approve; wait for that."
+local FREE = "Prose, tests, plans and reviews can be written meanwhile."
+
+---@param event mewkit.Event
+---@return string[]
+local function source_written(event)
+  local files, paths = require("lib.files"), {}
+  for _, edit in ipairs(event.edits) do
+    -- Writing through a link changes what it leads to.
+    local target = files.kind(edit) ~= "source" and edit.kind ~= "delete" and mewkit.fs.realpath(edit.file) or edit.file
+    local place = target == edit.file and edit or mewkit.fs.locate(target)
+    paths[#paths + 1] = files.kind(place) == "source" and place.path or nil
+  end
+  return paths
+end
+
+---@param plan? mewkit.Plan
+---@return string? step nil when the plan opens the gate.
+local function plan_step(plan)
+  if not plan then
+    local path = ("tasks/plans/%s-SLUG/plan.md"):format(os.date("%y%m%d"))
+    return ("There is no plan. Write %s with the goal, the steps as `- [ ]` checkboxes and how you will verify them. Then %s"):format(
+      path,
+      ASK:format("")
+    )
+  elseif plan.state == "approved" or mewkit.config.setting("MEOWKIT_GATE1_PRESENCE_ONLY") then
+    return nil
+  end
+  local state = plan.state == "changed" and "has changed since it was approved" or "is not approved"
+  return ("The plan %s %s: %s"):format(plan.path, state, ASK:format(" " .. plan.path))
+end
+
+---@param event mewkit.Event
+---@param plan mewkit.Plan
+---@return string? step nil when no contract is needed, or it is signed.
+local function contract_step(event, plan)
+  local keeps_contracts = mewkit.fs.exists(plan.file:sub(1, -#plan.path - 1) .. "tasks/contracts")
+  if not keeps_contracts or require("lib.models").observe(event).density ~= "FULL" then
+    return nil
+  end
+  local state, contract = require("lib.contracts").check(plan)
+  local sign = "agree it with the user, then set `status: signed` in its front matter."
+  if state == "missing" then
+    local path = ("tasks/contracts/%s-%s-sprint-1.md"):format(os.date("%y%m%d"), plan.slug)
+    return ("Write %s with the scope and the acceptance criteria, %s"):format(path, sign)
+  end
+  return state == "unsigned" and ("%s is not signed: %s"):format(contract, sign) or nil
+end
+
+---@type mewkit.Handler
+return function(event)
+  local gates = #event.edits > 0 and require("lib.gates")
+  local paths = gates and not gates.off_because() and source_written(event) or {}
+  if not gates or #paths == 0 then
+    return nil
+  end
+  local listed, plan = require("lib.files").listed(paths, 5), require("lib.plans").active(event)
+  local step = plan_step(plan)
+  if step or not plan then
+    return gates.refusal(
+      "@@GATE_BLOCK@@",
+      ("Gate 1: writing source (%s) needs an approved plan.\n%s %s"):format(listed, step, FREE)
+    )
+  end
+  step = contract_step(event, plan)
+  if step then
+    local text = "Gate 1: in this project, writing source (%s) also needs a signed sprint contract.\n%s"
+    return gates.refusal("@@CONTRACT_GATE_BLOCK@@", text:format(listed, step))
+  end
+  if plan.state ~= "approved" and not mewkit.state.get("told-presence-only") then
+    mewkit.state.set("told-presence-only", true)
+    return { notify = ("mewkit: MEOWKIT_GATE1_PRESENCE_ONLY is on, so %s counts without approval."):format(plan.path) }
+  end
+end

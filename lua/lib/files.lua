@@ -44,7 +44,7 @@ function M.is_test(path)
     or lower:find("^test_.*%.%w+$")
     or lower:find("^tests?%.%w+$")
     or name:find("%lTests?%.%w+$")
-    or lower == "conftest.py"
+    or lower:find("^conftest%.py$")
   ) ~= nil
 end
 

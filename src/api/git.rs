@@ -6,8 +6,9 @@ use serde::Deserialize;
 use super::{Call, Text, Topic, convert, expected, misuse};
 use crate::{checkout::Checkouts, git, gitignore};
 
-const READ_ONLY: [&str; 12] = [
+const READ_ONLY: [&str; 13] = [
     "cat-file",
+    "config",
     "diff",
     "diff-tree",
     "for-each-ref",
@@ -48,8 +49,7 @@ pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
     topic.add("read", move |call, lua, (args, options): (Vec<Text>, Value)| {
         let ReadOptions { cwd, stdin } = convert::deserialize(&options)?;
         let args: Vec<String> = args.into_iter().map(|Text(arg)| arg).collect();
-        let writes = |arg: &String| arg.starts_with("--output") || (args[0] == "hash-object" && arg == "-w");
-        if !args.first().is_some_and(|first| READ_ONLY.contains(&first.as_str())) || args.iter().any(writes) {
+        if !only_reads(&args) {
             return Err(misuse(format!("only these may be run, and only to read: {}", READ_ONLY.join(", "))));
         }
         expected(
@@ -63,4 +63,13 @@ pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
         let place = Checkouts::of(&call.project.root).locate(call.path(&path));
         Ok(place.checkout.is_some_and(|checkout| gitignore::is_ignored(&checkout, &place.path)))
     })
+}
+
+fn only_reads(args: &[String]) -> bool {
+    let [command, rest @ ..] = args else { return false };
+    match command.as_str() {
+        "config" => rest.first().is_some_and(|first| first == "--get"),
+        "hash-object" => !rest.iter().any(|arg| arg == "-w"),
+        _ => READ_ONLY.contains(&command.as_str()) && !rest.iter().any(|arg| arg.starts_with("--output")),
+    }
 }

@@ -11,6 +11,7 @@ mod log;
 mod memory;
 mod migrate;
 mod output;
+mod plan;
 mod replay;
 mod scan;
 mod scrub;
@@ -42,6 +43,7 @@ enum Command {
     Handlers(handlers::Args),
     Replay(replay::Args),
     Log(log::Args),
+    Plan(plan::Args),
     Budget(budget::Args),
     Memory(memory::Args),
     Wiki(wiki::Args),
@@ -86,6 +88,7 @@ fn run(name: &str, args: &[OsString]) -> Result<ExitCode> {
         Command::Handlers(args) => handlers::run(args),
         Command::Replay(args) => replay::run(args),
         Command::Log(args) => log::run(args),
+        Command::Plan(args) => plan::run(args),
         Command::Budget(args) => budget::run(args),
         Command::Memory(args) => memory::run(args),
         Command::Wiki(args) => wiki::run(args),

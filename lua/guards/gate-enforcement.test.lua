@@ -1,0 +1,147 @@
+local mewkit = require("mewkit")
+local test = require("mewkit.test")
+
+local PLAN = "tasks/plans/300131-login/plan.md"
+local TEXT = "---\ntitle: Login\n---\n\n# Login\n\n- [ ] Form\n- [x] Sketch\n1. [ ] Session\n"
+
+local function approved(t, text)
+  t.with("gate-control")
+  t.file(PLAN, text or TEXT)
+  t.prompt("##approve"):notifies("approved " .. PLAN)
+end
+
+local function rewrite(t, old, new)
+  t.file(PLAN, (mewkit.fs.read(PLAN) or ""):gsub(old, new, 1))
+end
+
+test("refuses source without a plan, by tool or shell, and names the ways out", function(t)
+  t.write("src/a.ts", "x")
+    :blocks("@@GATE_BLOCK@@", "src/a.ts", "tasks/plans/", "##approve", "##gates off", "--no-gates")
+  for _, path in ipairs({
+    "docs/../src/a.ts",
+    "src/api_legacy/a.ts",
+    ".claude/worktrees/f/app.py",
+    "requirements.txt",
+    "latest.py",
+  }) do
+    t.write(path, "x"):blocks()
+  end
+  for _, command in ipairs({ "cat > src/a.ts", "echo x | tee src/a.ts", "sed -i s/a/b/ src/a.ts", "rm src/a.ts" }) do
+    t.shell(command):blocks()
+  end
+end)
+
+test("leaves prose, tests, plans, memory, ignored files and other places free", function(t)
+  t.file(".gitignore", "dist/\n")
+  for path in
+    ([[README.md docs/a.html tests/test_a.py a_test.go src/a.spec.ts pkg/tests/x.rs src/FooTest.java dist/a.js
+    tasks/plans/x/plan.md tasks/contracts/x-sprint-1.md .meowkit/memory/fixes.json /elsewhere/a.py]]):gmatch("%S+")
+  do
+    t.write(path, "x"):is_silent()
+  end
+  t.shell("make 2>&1 > /dev/null; cargo test > test.log"):is_silent()
+end)
+
+test("follows a link from a free path to source", function(t)
+  t.file("src/a.ts", "x")
+  mewkit.process.run({ "ln", "-s", "src/a.ts", "notes.md" })
+  t.write("notes.md", "y"):blocks("src/a.ts")
+end)
+
+test("opens on approval, not on a status field", function(t)
+  t.file(PLAN, "---\nstatus: approved\n---\n# Login\n")
+  t.write("src/a.ts", "x"):blocks(PLAN .. " is not approved")
+  approved(t)
+  t.write("src/a.ts", "x"):is_silent()
+end)
+
+test("ticks and other drafts keep the approval", function(t)
+  approved(t)
+  rewrite(t, "%- %[ %]", "- [x]")
+  rewrite(t, "1%. %[ %]", "1. [X]")
+  t.file("tasks/plans/300201-other/plan.md", "# Other\n")
+  t.file("tasks/plans/README.md", "# Plans\n")
+  t.write("src/a.ts", "x"):is_silent()
+end)
+
+test("any other change voids it", function(t)
+  for old, new in pairs({ Form = "Form and payments", ["title: Login"] = "title: All" }) do
+    approved(t)
+    rewrite(t, old, new)
+    t.write("src/a.ts", "x"):blocks("has changed since")
+  end
+end)
+
+test("a plan with a BOM, CRLF or no front matter is approved and keeps its form", function(t)
+  approved(t, "\239\187\191" .. TEXT:gsub("\n", "\r\n"))
+  t.contains(mewkit.fs.read(PLAN), "\239\187\191---\r\ntitle: Login\r\napproval:\r\n")
+  t.write("src/a.ts", "x"):is_silent()
+  t.file(PLAN, (mewkit.fs.read(PLAN) or ""):gsub("\r", ""))
+  t.write("src/a.ts", "x"):is_silent()
+  approved(t, "# Bare\n\n---\n\nText")
+  t.write("src/a.ts", "x"):is_silent()
+end)
+
+test("MeowKit's receipt holds, also after a tick", function(t)
+  local body = "\n# Add cart totals\n\n- [ ] Sum line items in cents\n- [ ] Show the total\n"
+  local receipt = "plan_hash: 287220661ec3cfc344bdc4adc09ea0239eca922434db568eaf2efd0fd091ca04\n"
+  t.file(PLAN, "---\napproval:\n  approved_by: dev\n  " .. receipt .. "---\n" .. body)
+  t.file("tasks/plans/300201-newer-draft/plan.md", "# Draft\n")
+  t.write("src/a.ts", "x"):is_silent()
+  rewrite(t, "%[ %] Show", "[x] Show")
+  t.write("src/a.ts", "x"):is_silent()
+  t.file("session-state/active-plan.json", '{"slug": "300201-newer-draft"}')
+  t.write("src/a.ts", "x"):blocks("newer-draft")
+
+  t.with("gate-control")
+  t.file(PLAN, "---\ntitle: x\n---\n" .. body)
+  t.prompt("##approve login")
+  t.contains(mewkit.fs.read(PLAN), receipt)
+  t.contains(mewkit.fs.read("session-state/active-plan.json"), PLAN)
+end)
+
+test("a project with contracts needs a signed one, except at LEAN and MINIMAL density", function(t)
+  approved(t)
+  t.file("tasks/contracts/300131-old-login-sprint-1.md", "---\nstatus: signed\n---\n")
+  t.write("src/a.ts", "x"):blocks("@@CONTRACT_GATE_BLOCK@@", "login-sprint-1.md")
+  for _, model in ipairs({ "claude-opus-4-6", "claude-haiku-5-5" }) do
+    t.session({ id = model, model = model })
+    t.write("src/a.ts", "x"):is_silent()
+  end
+  t.session({ model = "claude-sonnet-4-6" })
+  local contract = "tasks/contracts/300131-login-sprint-1.md"
+  t.file(contract, "---\nstatus: amended\ngenerator_signed: 2030-01-31\nevaluator_signed: pending\n---\n")
+  t.write("src/a.ts", "x"):blocks("is not signed")
+  t.file(contract, "---\r\nstatus: Signed\r\n---\r\n")
+  t.write("src/a.ts", "x"):is_silent()
+end)
+
+test("density never opens the gate", function(t)
+  t.env("MEOWKIT_AUTOBUILD_MODE", "MINIMAL")
+  t.write("src/a.ts", "x"):blocks()
+end)
+
+test("with presence only, a plan need only exist", function(t)
+  t.env("MEOWKIT_GATE1_PRESENCE_ONLY", "1")
+  t.write("src/a.ts", "x"):blocks()
+  t.file("tasks/plans/small.md", "# Small\n")
+  t.write("src/a.ts", "x"):allows():notifies("PRESENCE_ONLY")
+  t.write("src/a.ts", "y"):is_silent()
+end)
+
+test("modes and the config turn it off", function(t)
+  for mode, gated in pairs({
+    strict = true,
+    fast = true,
+    ["cost-saver"] = true,
+    audit = false,
+    architect = false,
+    document = false,
+  }) do
+    t.env("MEOWKIT_MODE", mode)
+    t.equal(t.write("src/a.ts", "x").block ~= nil, gated)
+  end
+  t.env("MEOWKIT_MODE", nil)
+  t.config({ features = { gates = false } })
+  t.write("src/a.ts", "x"):is_silent()
+end)

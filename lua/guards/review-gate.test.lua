@@ -1,0 +1,127 @@
+local test = require("mewkit.test")
+
+local REVIEW = "tasks/reviews/300201-login-verdict.md"
+
+-- A project that has been pushed, with an approved plan and new code that is not staged yet.
+local function project(t)
+  t.with("gate-control")
+  t.file("src/a.py", "x = 1\n")
+  t.file("src/b.py", "y = 1\n")
+  t.file("tasks/plans/300131-login/plan.md", "# Login\n")
+  t.prompt("##approve")
+  t.git("add", "-A")
+  t.git("commit", "-m", "start")
+  t.git("update-ref", "refs/remotes/origin/main", "HEAD")
+  t.file("src/a.py", "x = 2\n")
+end
+
+local function approve(t)
+  t.file(REVIEW, "# Review\n\nVerdict: PASS\nNote: failure paths are covered\n")
+  t.prompt("##approve review"):notifies("approved " .. REVIEW)
+end
+
+test("refuses each way of committing code", function(t)
+  project(t)
+  for _, command in ipairs({
+    "git commit -am x",
+    "git add -A && git commit -m x",
+    "git add src && git -C . commit -m x",
+    "cd src && git add a.py; git commit -m x",
+    "git commit -m x src/a.py",
+    "bash -c 'git add . && git commit --message x'",
+  }) do
+    t.shell(command):blocks("Gate 2", "src/a.py", "login-verdict.md", "##approve review", "##gates off")
+  end
+end)
+
+test("lets through prose, mentions, merges and other repositories", function(t)
+  project(t)
+  t.file("my notes.md", "x")
+  t.shell('git add "my notes.md" && git commit -m "-a is not a flag here"'):is_silent()
+  t.git("add", "-A")
+  for _, command in ipairs({
+    'git commit -m x "my notes.md"',
+    'echo "remember to git commit"',
+    "git merge origin/main && git merge-base HEAD main",
+    "git commit --dry-run",
+    "git push",
+    "git -C /elsewhere commit -m x",
+  }) do
+    t.shell(command):is_silent()
+  end
+end)
+
+test("an approval lasts through commit and push, until the next source edit", function(t)
+  project(t)
+  t.file("src/new file.py", "z = 1\n")
+  approve(t)
+  t.shell("git add -A && git commit -m x && git push"):is_silent()
+  t.git("add", "-A")
+  t.git("commit", "-m", "x")
+  t.file("README.md", "later")
+  t.shell("git push origin main"):is_silent()
+  t.file("src/b.py", "y = 2\n")
+  t.shell("git push"):blocks("have changed", "src/b.py")
+  t.file("src/b.py", "y = 1\n")
+  t.shell("git push"):is_silent()
+end)
+
+test("refuses a push of unapproved code, and an edit in the committing line", function(t)
+  project(t)
+  t.git("commit", "-am", "x")
+  t.shell("git push"):blocks("src/a.py")
+  t.shell("git push -u origin HEAD:feature"):blocks("src/a.py")
+  approve(t)
+  t.shell("sed -i s/1/2/ src/b.py && git commit -am x"):blocks("src/b.py")
+end)
+
+test("refuses staged content that is not the approved content", function(t)
+  project(t)
+  t.git("add", "-A")
+  t.file("src/a.py", "x = 3\n")
+  approve(t)
+  t.shell("git commit -m x"):blocks("staged with other content")
+  t.shell("git commit -am x"):is_silent()
+end)
+
+test("merging from upstream keeps the approval, and needs none", function(t)
+  project(t)
+  t.git("checkout", "-b", "theirs")
+  t.file("src/b.py", "y = 2\n")
+  t.git("commit", "-m", "theirs", "src/b.py")
+  t.git("update-ref", "refs/remotes/origin/main", "HEAD")
+  t.git("checkout", "main")
+  t.git("commit", "-am", "ours")
+  t.git("merge", "--no-commit", "origin/main")
+  t.shell("git commit --no-edit"):is_silent()
+  t.git("merge", "--abort")
+  approve(t)
+  t.git("merge", "--no-edit", "origin/main")
+  t.shell("git push"):is_silent()
+end)
+
+test("a first push has nothing to be compared with", function(t)
+  t.file("a.py", "x")
+  t.git("add", "-A")
+  t.git("commit", "-m", "start")
+  t.shell("git push -u origin main"):allows():notifies("first push")
+end)
+
+test("FAIL cannot be approved, and WARN depends on the mode", function(t)
+  project(t)
+  t.prompt("##approve review"):notifies("has no review")
+  t.file(REVIEW, "\239\187\191**Verdict:** fail\r\n")
+  t.prompt("##approve review --ack"):notifies("says FAIL")
+  t.file(REVIEW, "Verdict: WARN\n")
+  t.prompt("##approve review"):notifies("--ack")
+  t.env("MEOWKIT_MODE", "strict")
+  t.prompt("##approve review --ack"):notifies("strict mode")
+  t.shell("git commit -am x"):blocks("not approved yet")
+  t.env("MEOWKIT_MODE", "fast")
+  t.prompt("##approve review"):notifies("approved " .. REVIEW)
+  t.env("MEOWKIT_MODE", nil)
+  t.prompt("##approve review --ack"):notifies("approved " .. REVIEW)
+  t.shell("git commit -am x"):is_silent()
+  t.file(REVIEW, "Verdict: FAIL\n")
+  t.shell("git commit -am x"):blocks("says FAIL")
+end)
