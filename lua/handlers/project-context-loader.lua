@@ -1,1 +1,88 @@
-return function() end
+-- Gives a starting session the lie of the land, and clears out the state of sessions long gone.
+local mewkit = require("mewkit")
+
+local CONTEXT_FILE = "docs/project-context.md"
+local TOOLCHAINS = "cargo node bun deno npm pnpm yarn python3 uv go ruby java dotnet php swift make docker"
+local NEVER_SHOWN = { node_modules = true, __pycache__ = true, ["session-state"] = true }
+local MOST_SCRIPTS = 12
+local MOST_PER_DIRECTORY = 8
+
+---The first entries of a directory that are neither hidden nor ignored, with "…" if there may be more.
+---@param directory string Empty, or with a slash at its end.
+---@param limit integer
+---@return string[]
+local function entries(directory, limit)
+  local shown = {}
+  for index, name in ipairs(mewkit.fs.list(directory) or {}) do
+    if #shown >= limit or index > 10 * limit + 50 then
+      shown[#shown + 1] = "…"
+      break
+    elseif name:sub(1, 1) ~= "." and not NEVER_SHOWN[name] and not mewkit.git.is_ignored(directory .. name) then
+      local stat = mewkit.fs.stat(directory .. name)
+      shown[#shown + 1] = name .. (stat and stat.kind == "directory" and "/" or "")
+    end
+  end
+  return shown
+end
+
+---Two levels. The top one comes first, and its directories share the room that is left.
+---@param room integer
+---@return string?
+local function tree(room)
+  local top, directories, top_files, lines = entries("", room), {}, {}, {}
+  for _, name in ipairs(top) do
+    table.insert(name:find("/$") and directories or top_files, name)
+  end
+  local share = math.min(MOST_PER_DIRECTORY, (room - #top) // math.max(1, #directories))
+  for _, directory in ipairs(directories) do
+    local inside = share > 0 and entries(directory, share) or {}
+    lines[#lines + 1] = mewkit.text.one_line(directory .. "  " .. table.concat(inside, ", "), 300)
+  end
+  lines[#lines + 1] = #top_files > 0 and mewkit.text.one_line(table.concat(top_files, ", "), 1000) or nil
+  return #lines > 0 and "Project tree:\n  " .. table.concat(lines, "\n  ") or nil
+end
+
+---@return string?
+local function toolchains()
+  local found = {}
+  for program in TOOLCHAINS:gmatch("%S+") do
+    found[#found + 1] = mewkit.process.which(program) and program
+  end
+  return #found > 0 and "Toolchains on PATH: " .. table.concat(found, ", ") or nil
+end
+
+---@return string?
+local function package_scripts()
+  local package = mewkit.json.decode(mewkit.fs.read("package.json") or "")
+  local scripts, lines = type(package) == "table" and package.scripts, {}
+  for name, command in pairs(type(scripts) == "table" and scripts or {}) do
+    lines[#lines + 1] = ("%s: %s"):format(name, command)
+  end
+  table.sort(lines)
+  local shown = {}
+  for index = 1, math.min(#lines, MOST_SCRIPTS) do
+    shown[index] = mewkit.text.one_line(mewkit.scrub(lines[index]), 100)
+  end
+  shown[#shown + 1] = #lines > MOST_SCRIPTS and ("and %d more"):format(#lines - MOST_SCRIPTS) or nil
+  return #shown > 0 and "Package scripts:\n  " .. table.concat(shown, "\n  ") or nil
+end
+
+---@return string?
+local function project_context()
+  local text = (mewkit.fs.read(CONTEXT_FILE) or ""):gsub("^\239\187\191", ""):gsub("\r\n", "\n")
+  local limit = math.floor(mewkit.config.setting("MEOWKIT_MAX_PROJECT_CONTEXT_BYTES"))
+  local kept = limit > 0 and mewkit.text.cut(text, limit) or text
+  local note = #kept < #text and ("\n[cut at %d bytes; read the file for the rest]"):format(limit) or ""
+  return text:find("%S") and ("%s:\n%s%s"):format(CONTEXT_FILE, kept, note)
+end
+
+---@type mewkit.Handler
+return function(_, options)
+  mewkit.state.remove_old(options.keep_days)
+  local parts = {}
+  parts[#parts + 1] = tree(options.tree_entries)
+  parts[#parts + 1] = toolchains()
+  parts[#parts + 1] = package_scripts()
+  parts[#parts + 1] = project_context()
+  return table.concat(parts, "\n")
+end
