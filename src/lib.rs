@@ -10,6 +10,7 @@ mod hook;
 mod host;
 mod install;
 mod migrate;
+mod scaffold;
 
 mod checkout;
 mod front_matter;

@@ -46,6 +46,14 @@ impl Default for Allowed {
 }
 
 impl Allowed {
+    /// For people; `None` when nothing is allowed.
+    pub fn describe(&self) -> Option<String> {
+        match self {
+            Allowed::Any(any) => any.then(|| "anything".to_owned()),
+            Allowed::Only(list) => (!list.is_empty()).then(|| list.join(", ")),
+        }
+    }
+
     pub(super) fn covers(&self, subject: &str) -> bool {
         match self {
             Allowed::Any(any) => *any,

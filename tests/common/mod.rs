@@ -81,7 +81,8 @@ impl Scratch {
     /// Any program, in the project. The binary under test is first on its PATH.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let inherited = std::env::var_os("PATH").unwrap();
-        let path = [Path::new(BINARY).parent().unwrap().to_owned()].into_iter().chain(std::env::split_paths(&inherited));
+        let path =
+            [Path::new(BINARY).parent().unwrap().to_owned()].into_iter().chain(std::env::split_paths(&inherited));
         let mut command = Command::new(program);
         command.current_dir(&self.root).env_clear().env("HOME", &self.home).env("GIT_CONFIG_NOSYSTEM", "1");
         command.env("PATH", std::env::join_paths(path).unwrap()).envs(self.variables.iter().cloned());

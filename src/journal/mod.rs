@@ -1,5 +1,7 @@
 //! One short scrubbed line for each hook call. It holds reasons and log lines, never file contents or prompts.
 
+pub mod audit;
+
 use std::{
     fs::{self, File, OpenOptions},
     io::{BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write},

@@ -1,0 +1,9 @@
+-- Runs when a session starts, resumes or is compacted. The text that it returns goes to the model.
+local mewkit = require("mewkit")
+
+---@type mewkit.Handler
+return function()
+  if mewkit.fs.exists("CONTRIBUTING.md") then
+    return "Read CONTRIBUTING.md before you change anything."
+  end
+end
