@@ -53,3 +53,12 @@ fn the_hint_opens_no_index() {
     assert_has(hints[0], &["mewkit wiki search", "mewkit wiki propose ops --origin agent"]);
     assert!(!scratch.path(".meowkit/cache/wiki-index.db").exists());
 }
+
+#[test]
+fn a_replay_answers_and_writes_nothing() {
+    let scratch = with_handler(&format!("return {PROPOSE} .. ' ' .. mewkit.wiki.search('hourly')[1].title"));
+    let transcript = common::repository("tests/fixtures/replay/claude/session.jsonl");
+    let output = scratch.commit_all().mewkit(&["replay", transcript.to_str().unwrap(), "--handler", "mine"]).ok();
+    assert_has(&output, &["ops/cand-", "Backup schedule"]);
+    assert_eq!(scratch.git(&["status", "--short", "--ignored"]), "");
+}
