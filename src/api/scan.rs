@@ -1,5 +1,8 @@
 //! `mewkit.scan`
 
-pub(super) fn open(_: &super::Topic) -> mlua::Result<()> {
-    Ok(())
+use super::{Text, Topic, convert};
+use crate::scan;
+
+pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
+    topic.add("scan", |_, lua, Text(text)| convert::serialize(lua, &scan::scan(&text)))
 }

@@ -1,5 +1,41 @@
-//! `mewkit.scrub`
+//! `mewkit.scrub` and `mewkit.secrets`
 
-pub(super) fn open(_: &super::Topic) -> mlua::Result<()> {
-    Ok(())
+use std::cell::RefCell;
+
+use mlua::LuaString;
+
+use super::{Call, Topic, misuse};
+use crate::scrub::Scrubber;
+
+thread_local! {
+    /// The project's patterns as last compiled.
+    static COMPILED: RefCell<(Vec<String>, Scrubber)> = RefCell::default();
+}
+
+pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
+    topic
+        .add("scrub", |call, lua, text: LuaString| lua.create_string(scrubber(call)?.scrub_bytes(&text.as_bytes())))?;
+    topic.add("secrets", |call, lua, text: LuaString| {
+        let (text, list) = (text.as_bytes(), lua.create_table()?);
+        let (mut line, mut counted) = (1, 0);
+        for secret in scrubber(call)?.find(&text) {
+            line += memchr::memchr_iter(b'\n', &text[counted..secret.range.start]).count();
+            counted = secret.range.start;
+            let item = lua.create_table_from([("kind", secret.kind)])?;
+            item.raw_set("line", line)?;
+            list.raw_push(item)?;
+        }
+        Ok(list)
+    })
+}
+
+fn scrubber(call: &Call) -> mlua::Result<Scrubber> {
+    let patterns = call.project.settings.list("scrub.patterns");
+    COMPILED.with_borrow_mut(|(compiled, scrubber)| {
+        if *compiled != patterns {
+            *scrubber = Scrubber::new(&patterns).map_err(misuse)?;
+            *compiled = patterns.into_iter().map(str::to_owned).collect();
+        }
+        Ok(scrubber.clone())
+    })
 }
