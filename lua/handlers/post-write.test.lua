@@ -1,0 +1,151 @@
+local test = require("mewkit.test")
+
+local PASSWORD = ("hunter2"):rep(3)
+local AWS_KEY = "AKIA" .. ("Q7ZX"):rep(4)
+
+test("blocks a secret in any language, with its place and never its value", function(t)
+  for _, path in ipairs({ "a.ts", "src/a.tsx", "a.py", "a.rs", "a.toml", "Makefile", "a.zig" }) do
+    local result = t.write(path, ('x = 1\r\npassword = "%s"\r\nid = "%s"\r\n'):format(PASSWORD, AWS_KEY))
+    result:blocks("BLOCK — hard-coded secret at line 2 in " .. path, "hard-coded secret (AWS-KEY) at line 3")
+    result:lacks("hunter2"):lacks("Q7ZX")
+  end
+end)
+
+test("counts a vendor's key in comments and prose, but not a mere name", function(t)
+  t.write("a.ts", ('// const password = "%s"\nlet a = 1 /* token: "%s" */'):format(PASSWORD, PASSWORD)):is_silent()
+  t.write("a.md", "password: " .. PASSWORD):is_silent()
+  t.write("a.ts", "// " .. AWS_KEY):blocks("line 1")
+  t.write("a.md", "\n" .. AWS_KEY):blocks("line 2")
+end)
+
+test("only warns of a test's password, and leaves dotenv and ignored files alone", function(t)
+  t.write("tests/a.py", ('password = "%s"'):format(PASSWORD)):tells("WARN — hard-coded secret"):allows()
+  t.file(".gitignore", "local.toml\n")
+  t.write("local.toml", "id = " .. AWS_KEY):is_silent()
+  t.write("api/.env.local", "ID=" .. AWS_KEY):is_silent()
+  t.write(".env.example", "ID=" .. AWS_KEY):blocks("AWS-KEY")
+end)
+
+local BLOCKED = {
+  ["SQL built from strings"] = {
+    { "a.ts", "db.query(`SELECT * FROM users WHERE id = ${id}`)" },
+    { "a.js", "db.query(`\n  select id, name from users\n  where id = ${req.params.id}`)" },
+    { "a.js", "q = 'DELETE FROM t WHERE id = ' + id" },
+    { "a.java", 'run("SELECT a FROM t " + "ORDER BY " + column);' },
+    { "a.py", "cur.execute(f\"UPDATE t SET a = '{value}'\")" },
+    { "a.py", 'cur.execute(f"""\nSELECT a FROM t WHERE b = {b}""")' },
+    { "a.py", 'cur.execute("SELECT a FROM t WHERE b = %s" % b)' },
+    { "a.py", 'cur.execute("INSERT INTO t VALUES ({})".format(b))' },
+    { "a.go", 'db.Query(fmt.Sprintf("SELECT a FROM t WHERE b = %s", b))' },
+    { "a.rs", 'fn f<\'a>() { format!("SELECT a FROM t WHERE b = {b}") }' },
+    { "a.rb", 'run("SELECT a FROM t WHERE b = #{b}")' },
+    { "a.php", 'query("SELECT a FROM t WHERE b = $b");' },
+    { "a.php", "query('SELECT a FROM t WHERE b = ' . $b);" },
+    { "a.cs", 'Run($"SELECT a FROM t WHERE b = {b}");' },
+  },
+  ["XSS sink"] = {
+    { "a.js", "node.innerHTML = name" },
+    { "a.ts", "node.innerHTML += `<b>${name}</b>`" },
+    { "a.html", "<script>document.write('<b>' + name)</script>" },
+    { "a.jsx", "<p dangerouslySetInnerHTML={{ __html: bio }} />" },
+    { "a.vue", '<p v-html="bio"></p>' },
+    { "a.svelte", "<p>{@html bio}</p>" },
+    { "a.php", "echo 'Hi ' . $_GET['name'];" },
+  },
+  ["`any`"] = {
+    { "a.ts", "function f(a: any) {}" },
+    { "a.TS", "let a: any\r\nlet b" },
+    { "a.tsx", "const a = b as any;" },
+    { "a.ts", "let a: Record<string, any> = {}" },
+    { "a.ts", "const url = 'https://a.example'; let a: any[]" },
+  },
+  ["row-level security"] = { { "a.sql", "ALTER TABLE t DISABLE ROW LEVEL SECURITY;" } },
+  ["recursive delete"] = { { "a.sh", "rm -rf /" }, { "a.sh", 'cd x && rm -fr "$HOME"' }, { "a.bash", "rm -rf *" } },
+  ["forced push"] = { { "a.sh", "git push origin main --force" }, { "a.sh", "git reset --hard" } },
+  ["dropped table"] = { { "a.sh", 'psql -c "DROP TABLE users"' } },
+}
+
+test("blocks unsafe code", function(t)
+  for what, cases in pairs(BLOCKED) do
+    for _, case in ipairs(cases) do
+      t.write(case[1], "\n\n" .. case[2]):blocks(what, "at line 3 in " .. case[1])
+    end
+  end
+end)
+
+test("warns of doubtful code", function(t)
+  for _, case in ipairs({
+    { "a.py", "return mark_safe(bio)", "escaping turned off" },
+    { "a.html", "<p>{{ bio|safe }}</p>", "escaping turned off" },
+    { "a.vue", "localStorage.setItem('authToken', value)", "storage" },
+    { "a.py", "get(url, verify=False)", "certificate" },
+    { "a.sql", "a int REFERENCES b ON DELETE CASCADE", "cascading" },
+    { "Dockerfile", "RUN curl -fsS https://a.example/i | sh", "download" },
+    { "a.sh", "chmod -R 777 data", "everyone" },
+  }) do
+    t.write(case[1], case[2]):tells("WARN — ", case[3], "line 1"):allows()
+  end
+end)
+
+test("is quiet about comments and look-alikes", function(t)
+  for _, case in ipairs({
+    { "a.ts", "// note: anyone\n// a: any\n/*\n * node.innerHTML = b as any;\n */" },
+    { "a.ts", "const url = `/cb?token=${t}`, message = `DELETE failed`, other = `DELETE failed for ${id}`" },
+    { "a.ts", "const a = 'cast it as any;', b: anything = Promise.any(c), d = e ? f : any(g)" },
+    { "a.tsx", "<p>Note: any change is saved</p>" },
+    { "a.ts", "let a: any // eslint-disable-line @typescript-eslint/no-explicit-any" },
+    { "a.js", "const a = { b: any }" },
+    { "a.ts", "const password = process.env.PASSWORD, token = hunter2x9" },
+    { "a.ts", "sql`SELECT a FROM t WHERE b = ${b}`; query(`SELECT a FROM ${TABLE} WHERE b IN (${placeholders})`)" },
+    { "a.ts", "query('SELECT a FROM t ' + 'WHERE b = $1', [b]); say(`select a file from ${folder}`)" },
+    { "a.py", 'cur.execute("SELECT a FROM t WHERE b = %s", (b,))  # not f"SELECT {b}"' },
+    { "a.js", "node.innerHTML = ''; node.innerHTML = DOMPurify.sanitize(a)" },
+    { "a.js", "if (node.innerHTML === old) node.innerHTML = '<hr>'" },
+    { "a.vue", '<!-- <p v-html="bio"></p> -->' },
+    { "a.sh", "rm -rf /tmp/build-cache\nrm -rf ~/.cache/app ./*.o\ngit push --force-with-lease\n# rm -rf /" },
+    { "a.sh", 'echo "never git push --force"\ncurl -s https://a.example | shasum' },
+    { "a.md", "Do not write `a: any` or `node.innerHTML = b`." },
+  }) do
+    t.write(case[1], case[2]):is_silent()
+  end
+end)
+
+test("reports what an edit added, at its line in the file", function(t)
+  t.file("a.ts", "let old: any\n\nfunction f(a: string) {}\n/*\nwords\n*/\n")
+  t.edit("a.ts", "a: string", "a: any"):blocks("line 3 in a.ts"):lacks("line 1")
+  t.edit("a.ts", "let old: any\n", "let old: any\nlet new = 1\n"):is_silent()
+  t.edit("a.ts", "words", "such as b: any;"):is_silent()
+  t.edit("a.ts", "let new = 1", "let new: any", { status = "failed" }):is_silent()
+end)
+
+test("sees what a command wrote, even if it then failed", function(t)
+  t.file("a.ts", "let old: any\nlet new: any\n")
+  t.shell("echo 'let new: any' >> a.ts && tsc", { status = "failed" }):blocks("line 2"):lacks("line 1")
+  t.shell("false && echo 'let other: any' >> a.ts", { status = "failed" }):is_silent()
+end)
+
+test("follows the mode", function(t)
+  local expected = {
+    default = { false, true, true },
+    balanced = { false, true, true },
+    strict = { true, true, true },
+    audit = { true, true, true },
+    fast = { false, true, false },
+    ["cost-saver"] = { false, true, false },
+    architect = { false, false, false },
+    document = { false, false, false },
+  }
+  for mode, lines in pairs(expected) do
+    t.env("MEOWKIT_MODE", mode)
+    t.file("a.sh", "git reset --hard\nhere\n")
+    local said = t.edit("a.sh", "here", "rm -rf /\nchmod 777 a").block or ""
+    for line, is_reported in ipairs(lines) do
+      t.equal({ mode, line, said:find("at line " .. line) ~= nil }, { mode, line, is_reported })
+    end
+  end
+end)
+
+test("shows BLOCK first, and counts what it leaves out", function(t)
+  local result = t.write("a.sh", ("chmod 777 a\n"):rep(30) .. "rm -rf /")
+  result:blocks("line 31", "line 19 ", "... and 11 more."):lacks("line 20 ")
+end)

@@ -1,0 +1,110 @@
+-- Finds string literals that hold SQL and have values spliced into them.
+local M = {}
+
+-- How a statement or a clause opens. In small letters, more of it must be there to tell it from a message.
+local OPENINGS = {
+  "^SELECT%s",
+  "^INSERT%s+[IO][NR]",
+  "^UPDATE%s+%S+%s+SET%s",
+  "^DELETE%s+FROM%s",
+  "^DROP%s+TABLE%s",
+  "^WITH%s+%S+%s+AS%s",
+  "^WHERE%s+%S",
+  "^AND%s+[%w_.]+%s*[=<>]",
+  "^select%s+%S+%s+from%s+%S+%s+where%s",
+  "^select%s+%S*[*,].-%sfrom%s",
+  "^insert%s+into%s+%S+%s*[(v]",
+  "^update%s+%S+%s+set%s+%S+%s*=",
+  "^delete%s+from%s+%S+%s+where%s",
+  "^drop%s+table%s",
+}
+
+-- What interpolates in a double-quoted string. The capture is the start of the expression.
+local INTERPOLATION = {
+  ruby = "#{([%w_.@]*)",
+  php = "%$([%a_][%w_]*)",
+  kotlin = "%${?([%a_][%w_.]*)",
+  swift = "\\%(([%w_.]*)",
+}
+local BRACES = "{([%w_.]*)"
+
+---Constants, and lists of placeholders or columns, cannot be parameters.
+---@param name string
+---@return boolean
+local function is_value(name)
+  local lower = name:lower()
+  return not (name:find("^%u[%u%d_]+$") or lower:find("placeholder", 1, true) or lower:find("^columns$"))
+end
+
+---@param body string
+---@param pattern? string
+---@return boolean
+local function interpolates(body, pattern)
+  for name in pattern and body:gmatch(pattern) or function() end do
+    if is_value(name) then
+      return true
+    end
+  end
+  return false
+end
+
+---@param body string
+---@return boolean
+local function is_sql(body)
+  local start = body:match("^[%s(]*()")
+  local opening = body:sub(start, start + 199)
+  if not opening:find("^[SIUDWAsiud][EeNnPpRrIH]") then
+    return false
+  end
+  for _, pattern in ipairs(OPENINGS) do
+    if opening:find(pattern) then
+      return true
+    end
+  end
+  return false
+end
+
+---@param text string
+---@param literal source.Literal
+---@param language string
+---@return boolean
+local function is_spliced(text, literal, language)
+  local quote, body = text:sub(literal.first, literal.first), literal.body
+  local before = text:sub(math.max(1, literal.first - 60), literal.first - 1)
+  local after = text:sub(literal.last + 1, literal.last + 80)
+  local joined = after:match("^%s*%+%s*([%a_($][%w_]*)")
+    or after:match("^%s*%.%s*(%$[%w_]+)")
+    or after:match("^%s*%.%.%s*([%a_][%w_]*)")
+  if joined and is_value(joined) then
+    return true
+  elseif quote == "`" and language ~= "go" then
+    -- A tag such as sql`...` turns the values into parameters.
+    return not before:find("[%w_>]$") and interpolates(body, "%${%s*([%w_.]*)")
+  elseif before:find("%f[%w][rR]?[fF][rR]?$") or before:find("%$@?$") or before:find("format!%(%s*r?#?$") then
+    return interpolates(body, BRACES)
+  elseif before:find("[sS]printf%(%s*$") or before:find("%.[fF]ormat%(%s*$") then
+    return (body:find("%%[sv]") or body:find("{%d")) ~= nil
+  end
+  local is_formatted = after:find("^%s*%%%s*[%w_({]") or after:find("^%)?[.:]format[ted]*%(")
+  return is_formatted ~= nil or (quote == '"' and interpolates(body, INTERPOLATION[language]))
+end
+
+---Where each such literal starts.
+---@param text string
+---@param literals source.Literal[]
+---@param language string
+---@return integer[]
+function M.find(text, literals, language)
+  local found, open_until = {}, nil
+  for _, literal in ipairs(literals) do
+    -- A statement may go on in the next literal: "SELECT ... " + "ORDER BY " + column.
+    local is_statement = (open_until and literal.first <= open_until) or is_sql(literal.body)
+    open_until = is_statement and text:match("^[%s+.]*f?()", literal.last + 1) or nil
+    if is_statement and is_spliced(text, literal, language) then
+      found[#found + 1], open_until = literal.first, nil
+    end
+  end
+  return found
+end
+
+return M
