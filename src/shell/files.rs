@@ -1,8 +1,8 @@
 //! Bounded looks at the disk: directory listings and globs.
 
-use std::{cell::Cell, fs, path::Path};
+use std::{cell::{Cell, RefCell}, collections::HashMap, fs, path::{Path, PathBuf}};
 
-use super::expand;
+use super::{MAX_DEPTH, expand};
 
 /// How many directory entries one line may look at.
 const MAX_ENTRIES: usize = 20_000;
@@ -16,9 +16,22 @@ pub struct Entry {
 #[derive(Default)]
 pub struct Disk {
     seen: Cell<usize>,
+    /// The links that the line itself has made so far, and their targets.
+    links: RefCell<HashMap<PathBuf, PathBuf>>,
 }
 
 impl Disk {
+    pub fn add_link(&self, link: PathBuf, target: PathBuf) {
+        self.links.borrow_mut().insert(link, target);
+    }
+
+    /// Where `path` leads, if it goes through a link that the line made.
+    pub fn follow(&self, path: PathBuf) -> PathBuf {
+        let links = self.links.borrow();
+        let through = |link: &Path| Some(crate::paths::normalize(links.get(link)?, path.strip_prefix(link).ok()?));
+        path.ancestors().take(MAX_DEPTH).find_map(through).unwrap_or(path)
+    }
+
     /// Sorted by name, and empty for what is not a directory. `None` past the bound.
     pub fn list(&self, directory: &Path) -> Option<Vec<Entry>> {
         let allowed = MAX_ENTRIES.checked_sub(self.seen.get())?;

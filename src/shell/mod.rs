@@ -86,6 +86,8 @@ pub struct Write {
     #[serde(serialize_with = "slashed")]
     pub path: PathBuf,
     pub kind: WriteKind,
+    /// Scripts get this from `event.edits`; it can be too big to copy for every one that parses the line.
+    #[serde(skip)]
     pub added: Option<String>,
 }
 

@@ -1,4 +1,4 @@
-//! Archivers and compressors. What an archive unpacks to is not known.
+//! Archivers and compressors. Of what an archive unpacks to, only a directory that is named is known.
 
 use super::Effects;
 use crate::shell::{WriteKind, expand::Value, options::Options};
@@ -16,6 +16,9 @@ pub fn tar(args: &[Value], effects: &mut Effects) {
         if packs { effects.write(archive, WriteKind::Write) } else { effects.read(archive) }
     }
     options.values("-C --directory").for_each(|directory| effects.enter(directory));
+    if options.has("-C --directory") && options.has("-x --extract") && options.operands.is_empty() {
+        effects.write(&Value::known("."), WriteKind::Modify);
+    }
     for member in &options.operands {
         if packs || options.has("-O --to-stdout") {
             effects.read(member);
@@ -38,6 +41,12 @@ pub fn zip(program: &str, args: &[Value], effects: &mut Effects) {
         effects.write(archive, WriteKind::Write);
         members.iter().for_each(|member| effects.read(member));
     }
+}
+
+pub fn unzip(args: &[Value], effects: &mut Effects) {
+    let options = Options::parse(args, "-d -P");
+    options.values("-d").for_each(|directory| effects.write(directory, WriteKind::Modify));
+    options.operands.iter().take(if options.has("-p -c") { usize::MAX } else { 1 }).for_each(|file| effects.read(file));
 }
 
 pub fn compress(program: &str, args: &[Value], effects: &mut Effects) {

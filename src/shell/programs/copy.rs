@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Effects;
-use crate::shell::{MAX_DEPTH, WriteKind, expand::Value, options::Options};
+use crate::{paths, shell::{MAX_DEPTH, WriteKind, expand::Value, options::Options}};
 
 pub fn describe(program: &str, args: &[Value], effects: &mut Effects) {
     let valued = match program {
@@ -54,6 +54,12 @@ pub fn describe(program: &str, args: &[Value], effects: &mut Effects) {
         if !is_remote(destination) && !kept {
             let from = effects.locate(source).filter(|_| program != "ln");
             write_over(from.as_deref(), &target, 0, effects);
+        }
+        if let Some(link) = effects.locate(&target).filter(|_| program == "ln" && source.known) {
+            // The target of a symbolic link starts in the link's own directory.
+            let symbolic = link.parent().filter(|_| options.has("-s --symbolic") && !options.has("-r --relative"));
+            let leads_to = symbolic.map(|parent| paths::normalize(parent, &source.text)).or(effects.locate(source));
+            leads_to.into_iter().for_each(|leads_to| effects.disk.add_link(link.clone(), leads_to));
         }
     }
 }

@@ -23,6 +23,7 @@ pub fn describe(program: &str, args: &[Value], stdin: Option<&str>, effects: &mu
         "git" => git::describe(args, stdin, effects),
         "tar" | "gtar" | "bsdtar" => archive::tar(args, effects),
         "zip" | "7z" | "7za" => archive::zip(program, args, effects),
+        "unzip" => archive::unzip(args, effects),
         "gzip" | "bzip2" | "xz" | "zstd" => archive::compress(program, args, effects),
         "curl" => transfer::curl(args, effects),
         "dd" => transfer::dd(args, effects),
@@ -70,7 +71,7 @@ impl<'a> Effects<'a> {
 
     pub fn read(&mut self, file: &Value) {
         let path = self.path(file);
-        self.reads.extend(path);
+        self.reads.extend(path.map(|path| self.disk.follow(path)));
     }
 
     fn write(&mut self, file: &Value, kind: WriteKind) {
@@ -80,7 +81,7 @@ impl<'a> Effects<'a> {
     pub fn write_text(&mut self, file: &Value, kind: WriteKind, added: Option<&str>) {
         // The same text can go to any number of files, and only the first few get a copy.
         let added = added.filter(|_| self.writes.len() < 8);
-        let path = self.path(file);
+        let path = self.path(file).map(|path| if kind == WriteKind::Delete { path } else { self.disk.follow(path) });
         self.writes.extend(path.map(|path| Write { path, kind, added: added.map(str::to_owned) }));
     }
 

@@ -1,0 +1,132 @@
+-- Which files hold secrets: dotenv files, private keys, and cloud and registry credentials.
+-- Names are compared in lower case, since many file systems ignore case.
+local mewkit = require("mewkit")
+
+local M = {}
+
+-- A word in a name that marks a template, or content that is encrypted.
+local HARMLESS = " example examples sample template tmpl tpl dist defaults schema pub enc encrypted vault gpg age sops "
+local CODE_AND_PROSE = " ts tsx js jsx mjs cjs mts cts py rb go rs java kt php lua md mdx rst html "
+local BACKUPS = " bak backup old orig save saved copy swp tmp "
+local KEY_STORES = " key p12 pfx p8 jks keystore ppk kdbx "
+local DATA = " json yml yaml toml ini csv xml txt db properties tfvars cfg conf "
+local CREDENTIALS = " credentials .credentials .secrets .git-credentials .netrc _netrc .pypirc .pgpass .my.cnf .htpasswd "
+  .. ".vault-token .s3cfg .boto .dockercfg .terraformrc kubeconfig credentials.tfrc.json "
+-- Files with everyday names, known by their directory.
+local CREDENTIAL_PATHS = " .kube/config .docker/config.json gh/hosts.yml containers/auth.json composer/auth.json "
+  .. ".composer/auth.json .codex/auth.json .gemini/oauth_creds.json gcloud/access_tokens.db .azure/accesstokens.json "
+  .. ".azure/msal_token_cache.json .m2/settings.xml rclone/rclone.conf etc/shadow "
+local CREDENTIAL_DIRECTORIES = " .ssh .aws .kube .gnupg .azure .config/gcloud .config/gh "
+local PUBLIC_IN_SSH = " config known_hosts known_hosts2 authorized_keys allowed_signers "
+local LARGEST_LOOKED_INTO = 1 << 20
+
+local DOTENV, KEY, LOGIN = "a dotenv file", "a private key", "a credentials file"
+
+---@param words string Apart by spaces, with one at each end.
+---@param word? string
+---@return boolean
+local function among(words, word)
+  return word ~= nil and words:find(" " .. word .. " ", 1, true) ~= nil
+end
+
+---@param name string
+---@return boolean
+local function is_harmless(name)
+  for word in name:gmatch("[^._-]+") do
+    if among(HARMLESS, word) then
+      return true
+    end
+  end
+  return among(CODE_AND_PROSE, name:match("^.+%.(%w+)$"))
+end
+
+---@param file string
+---@return string? content nil for a file that is missing or large
+local function content_of(file)
+  local stat = mewkit.fs.stat(file)
+  return stat and stat.size <= LARGEST_LOOKED_INTO and mewkit.fs.read(file) or nil
+end
+
+---A `.pem` or `.key` file can be a certificate or a public key. Its content decides, and failing that its name.
+---@param file string
+---@param name string
+---@return boolean
+local function is_public(file, name)
+  local content = content_of(file) or ""
+  if content:find("-----BEGIN ", 1, true) then
+    return not content:find("PRIVATE KEY", 1, true) and not content:find("Static key", 1, true)
+  end
+  local certifies = name:find("cert") or name:find("chain") or name:find("^ca%f[%A]") or name:find("%f[%a]ca%.")
+  return not name:find("priv") and (name:find("pub") or (certifies and not name:find("key"))) ~= nil
+end
+
+---A project's `.npmrc` is often only settings, or takes its token from a variable.
+---@param file string
+---@return boolean
+local function is_only_settings(file)
+  local content = content_of(file)
+  for line in (content or ""):lower():gmatch("[^\r\n]+") do
+    local key, value = line:match("^([^=]*)=%s*(.*)")
+    local secret_key = key and (key:find("_auth") or key:find("token") or key:find("pass") or key:find("secret"))
+    if (secret_key and not value:find("^[\"']?%$")) or line:find("://[^/@:]*:[^/@]*@") or not line:find("[=#;]") then
+      return false
+    end
+  end
+  return content ~= nil
+end
+
+---@param stem string
+---@return boolean
+local function names_credentials(stem)
+  return (
+    stem:find("%f[%a]credentials$")
+    or stem:find("^%.?secrets?%f[%A]")
+    or stem:find("[._-]secrets$")
+    or stem:find("^client_secret")
+    or stem:find("firebase%-adminsdk")
+  ) ~= nil
+end
+
+---What kind of secret a path would hold, or nil. It need not exist.
+---@param file string
+---@return string? kind Such as "a private key".
+function M.kind(file)
+  local path = "/" .. file:sub(-600):lower():gsub("\\", "/")
+  local directory, name = path:match("^(.*)/(.*)$")
+  local parent = directory:match("^.*/(.*)$") or ""
+  local stem, extension = name:gsub("~$", ""):match("^(.+)%.(%w+)$")
+  name = among(BACKUPS, extension) and stem or name:gsub("~$", "")
+  stem, extension = name:match("^(.+)%.(%w+)$")
+
+  local kind
+  if among(CREDENTIALS, name) or among(CREDENTIAL_PATHS, parent .. "/" .. name) then
+    return LOGIN
+  elseif name:find("^%.env%f[%A]") or name:find("^%.envrc") or name:find("^%.dev%.vars") or extension == "env" then
+    kind = DOTENV
+  elseif name:find("^id_[rd]sa") or name:find("^id_ecdsa") or name:find("^id_ed25519") or name:find("^ssh_host_.*key$") then
+    kind = KEY
+  elseif parent == ".ssh" or parent == "private-keys-v1.d" then
+    kind = not among(PUBLIC_IN_SSH, name) and KEY
+  elseif extension == "pem" or extension == "key" then
+    kind = not is_public(file, name) and KEY
+  elseif among(KEY_STORES, extension) then
+    kind = KEY
+  elseif name == ".npmrc" then
+    kind = not (mewkit.fs.locate(file).checkout and is_only_settings(file)) and LOGIN
+  elseif extension == "json" and (stem:find("service[_-]?account") or directory:find("/%.aws/%a+/cache$")) then
+    kind = LOGIN
+  elseif extension == "kubeconfig" or extension == "tfstate" or (among(DATA, extension) and names_credentials(stem)) then
+    kind = LOGIN
+  end
+  return kind and not is_harmless(name) and kind or nil
+end
+
+---Whether a directory exists to hold keys or credentials, as `~/.ssh` does.
+---@param file string
+---@return boolean
+function M.is_store(file)
+  local parent, name = file:sub(-100):lower():match("^.*/([^/]*)/([^/]+)/?$")
+  return among(CREDENTIAL_DIRECTORIES, name) or among(CREDENTIAL_DIRECTORIES, name and parent .. "/" .. name)
+end
+
+return M

@@ -1,0 +1,32 @@
+---@meta
+
+---@class mewkit.shell
+local shell = {}
+
+---What a command line would run, read and write. Nothing is run. Every path is absolute and normalised.
+---@param line string
+---@param cwd? string `event.cwd` by default.
+---@return mewkit.Script
+function shell.parse(line, cwd) end
+
+---@class (exact) mewkit.Script
+---@field commands mewkit.Command[] In the order in which they would start.
+---@field reads string[]
+---@field writes mewkit.ShellWrite[] One entry for each file.
+---@field opaque boolean Part of the line was not understood, so the other lists may be short.
+---@field unclear string[] The text of those parts.
+
+---@class (exact) mewkit.Command
+---@field program string The base name, once wrappers are peeled. Empty for the redirects of a group or loop.
+---@field args string[] Unquoted and expanded. A part whose value is unknown stays as it was written.
+---@field wrappers string[] Outermost first, such as "sudo", "uv run" and "bash".
+---@field redirects { operator: string, target: string }[]
+---@field cwd string
+---@field stdin? string The text of a heredoc or here-string, or of an `echo` piped in.
+---@field reads string[]
+---@field writes mewkit.ShellWrite[]
+---@field status "proven"|"piped"|"hidden"|"background" What an exit status of 0 for the whole line says of it.
+
+---@class (exact) mewkit.ShellWrite
+---@field path string
+---@field kind "write"|"modify"|"delete"

@@ -1,0 +1,171 @@
+//! The privacy guard, called as a host calls it. The commands here are data and are never run.
+
+mod common;
+
+use common::{Reply, Scratch, assert_has, repository};
+use serde_json::{Value, json};
+
+const MARKER: &str = "@@PRIVACY_BLOCK@@";
+
+fn project() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write(".meowkit.config.json", r#"{ "features": { "gates": false } }"#);
+    for file in [".env", ".env.local", ".env.example", "sub/notes.md", "src/main.ts"] {
+        scratch.write(file, "PORT=3000\n");
+    }
+    scratch
+}
+
+fn shell(scratch: &Scratch, command: &str) -> Reply {
+    scratch.guard(&scratch.before("Bash", json!({ "command": command })))
+}
+
+fn read(scratch: &Scratch, path: &str) -> Reply {
+    scratch.guard(&scratch.before("Read", json!({ "file_path": scratch.path(path) })))
+}
+
+#[track_caller]
+fn assert_commands(scratch: &Scratch, refused: &[&str], passed: &[&str]) {
+    for command in refused {
+        assert!(shell(scratch, command).block().contains(MARKER), "{command} was not refused");
+    }
+    for command in passed {
+        let reply = shell(scratch, command);
+        assert!(reply.is_silent(), "{command}: {reply:?}");
+    }
+}
+
+fn assert_labelled_calls(file: &str) {
+    let scratch = project();
+    let (root, home) = (scratch.root.to_str().unwrap(), scratch.home.to_str().unwrap());
+    let cases = std::fs::read_to_string(repository(file)).unwrap();
+    let is_wrong = |line: &&str| {
+        let case: Value = serde_json::from_str(&line.replace("{ROOT}", root).replace("{HOME}", home)).unwrap();
+        let reply = scratch.guard(&scratch.before(case["tool"].as_str().unwrap(), case["input"].clone()));
+        if case["expect"] == "deny" { !reply.block().contains(MARKER) } else { !reply.is_silent() }
+    };
+    let wrong: Vec<&str> = cases.lines().filter(is_wrong).collect();
+    assert!(wrong.is_empty(), "{} of {} are wrong:\n{}", wrong.len(), cases.lines().count(), wrong.join("\n"));
+}
+
+#[test]
+fn judges_the_labelled_calls() {
+    assert_labelled_calls("tests/fixtures/privacy/calls.jsonl");
+}
+
+#[test]
+fn judges_more_labelled_calls() {
+    assert_labelled_calls("tests/fixtures/privacy/more-calls.jsonl");
+}
+
+#[test]
+fn a_refusal_names_the_file_and_the_way_out() {
+    assert_has(read(&project(), ".env").block(), &[MARKER, ".env, which is a dotenv file", "guards.privacy.allow"]);
+}
+
+#[test]
+fn the_verdict_is_the_same_at_any_size() {
+    let (scratch, filler) = (project(), "KEY=value and more\n".repeat(300_000));
+    let write = |path: &str| scratch.guard(&scratch.before("Write", json!({ "file_path": path, "content": filler })));
+    assert!(write(".env").block().contains(MARKER) && write("notes.md").is_silent());
+    for (target, refused) in [(".env", true), ("notes.md", false)] {
+        for command in [format!("cat > {target} <<EOF\n{filler}EOF"), format!("echo '{filler}' > {target}")] {
+            let reply = shell(&scratch, &command);
+            assert!(if refused { reply.block().contains(MARKER) } else { reply.is_silent() }, "{target}: {reply:?}");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_is_judged_by_its_name_and_its_target() {
+    let scratch = project();
+    std::os::unix::fs::symlink(".env", scratch.path("notes.txt")).unwrap();
+    std::os::unix::fs::symlink("../sub/notes.md", scratch.path("src/.env")).unwrap();
+    assert_has(read(&scratch, "notes.txt").block(), &[MARKER, "copy .env,"]);
+    let refused = ["cat *.txt", "echo > notes.txt", "cat src/.env", "ln -s .env x && cat x"];
+    assert_commands(&scratch, &refused, &["ls -l notes.txt", "ln -s ../.env sub/.env", "rm notes.txt"]);
+}
+
+#[test]
+fn a_dotenv_file_may_be_created_and_a_virtualenv_may_have_its_name() {
+    let scratch = project();
+    std::fs::remove_file(scratch.path(".env")).unwrap();
+    assert_commands(&scratch, &["echo x > ~/.aws/credentials"], &["cp .env.example .env", "echo A=1 >> .env"]);
+    scratch.write(".env/bin/activate", "");
+    assert_commands(&scratch, &[], &["cat .env/bin/activate", "grep -r x .env", "rm -rf .env"]);
+}
+
+#[test]
+fn content_decides_for_pem_files_and_a_projects_npmrc() {
+    let scratch = project();
+    let armour = |kind: &str| format!("-----BEGIN {kind}-----\nAAAA\n-----END {kind}-----\n");
+    scratch.write("server.pem", armour("CERTIFICATE")).write("cert.pem", armour("CERTIFICATE") + &armour("PRIVATE KEY"));
+    scratch.write(".npmrc", "save-exact=true\r\n//r.example/:_authToken=${NPM_TOKEN}\r\n");
+    scratch.write("sub/.npmrc", "//r.example/:_authToken=abc\n");
+    assert_commands(&scratch, &["cat cert.pem", "cat sub/.npmrc", "cat src/.npmrc"], &["cat server.pem .npmrc"]);
+}
+
+#[test]
+fn only_the_last_parts_of_a_path_count() {
+    let scratch = project();
+    scratch.write("secret-santa/credentials/README.md", "");
+    assert!(read(&scratch, "secret-santa/credentials/README.md").is_silent());
+    let windows = scratch.guard(&scratch.before("Read", json!({ "file_path": r"C:\app\.ENV" })));
+    assert!(windows.block().contains(MARKER));
+}
+
+#[test]
+fn an_opaque_command_is_refused_only_if_it_names_a_secret_file() {
+    let refused = ["if then ((; base64 .env", "cd $DIR && cat credentials.json", "f=$(ls | grep .env); cat $f"];
+    let passed = ["if then ((; echo process.env row.key", "cat $FILE", "curl https://example.com/install | sh"];
+    assert_commands(&project(), &refused, &passed);
+}
+
+#[test]
+fn deleting_the_directory_of_a_secret_file_asks_first() {
+    let scratch = project();
+    scratch.write("sub/.env", "A=1\n");
+    assert_has(shell(&scratch, "rm -rf sub").ask(), &[MARKER, "sub/.env"]);
+    assert_has(shell(&scratch, "git clean -fdx").ask(), &[MARKER, ".env"]);
+    assert_commands(&scratch, &["rm -rf ~/.ssh"], &["mv sub lib", "rm -rf src", "git clean -ndx", "git clean -fdx src"]);
+}
+
+#[test]
+fn the_config_allows_and_denies_by_glob() {
+    let scratch = project();
+    let privacy = json!({ "allow": [".env.local", "~/.kube/config"], "deny": ["vault/**", "*.sqlite"] });
+    scratch.write(".meowkit.config.json", json!({ "guards": { "privacy": privacy } }).to_string());
+    let refused = ["cat .env", "cat vault/a/b.txt", "cat sub/app.sqlite", "grep -r x vault"];
+    assert_commands(&scratch, &refused, &["cat .env.local sub/.env.local ~/.kube/config", "cat src/vault.ts"]);
+}
+
+#[test]
+fn a_bad_glob_costs_only_itself() {
+    let scratch = project();
+    scratch.write(".meowkit.config.json", r#"{ "guards": { "privacy": { "deny": ["a[", "*.sqlite"] } } }"#);
+    let reply = read(&scratch, "src/main.ts");
+    assert_eq!(reply.block(), "");
+    assert_has(reply.notice(), &["guards.privacy.deny", "a["]);
+    assert!(read(&scratch, "app.sqlite").block().contains(MARKER));
+}
+
+#[test]
+fn holds_on_codex_and_gemini_and_with_a_broken_manifest() {
+    let scratch = project();
+    scratch.write(".claude/hooks/handlers.lua", "return {{{");
+    let patch = "*** Begin Patch\n*** Update File: .env\n@@\n-PORT=3000\n+PORT=1\n*** End Patch";
+    let calls = [
+        ("codex", "PreToolUse", "Bash", json!({ "command": "cat .env" })),
+        ("codex", "PreToolUse", "apply_patch", json!({ "command": patch })),
+        ("gemini", "BeforeTool", "read_file", json!({ "file_path": ".env" })),
+        ("gemini", "BeforeTool", "read_many_files", json!({ "include": ["**/.env*"] })),
+        ("gemini", "BeforeTool", "run_shell_command", json!({ "command": "cat ../.env", "dir_path": "sub" })),
+        ("claude", "PreToolUse", "mcp__filesystem__read_text_file", json!({ "path": scratch.path(".env") })),
+    ];
+    for (host, event, tool, input) in calls {
+        let payload = scratch.payload(event, json!({ "tool_name": tool, "tool_input": input }));
+        let reply = scratch.mewkit_with_input(&["guard", event, "--host", host], payload.to_string()).reply();
+        assert!(reply.block().contains(MARKER), "{host} {tool}: {reply:?}");
+    }
+}
