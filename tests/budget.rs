@@ -120,6 +120,27 @@ fn gemini_counts_each_message_once_with_its_thoughts_and_its_subagent() {
 }
 
 #[test]
+fn how_a_request_was_served_is_read_from_the_transcript() {
+    let claude = |usage| json!({ "type": "assistant", "message": { "model": "claude-opus-5", "usage": usage } });
+    let settings = json!({ "type": "event_msg", "payload": { "thread_settings": { "service_tier": "priority" } } });
+    let usage = json!({ "input_tokens": 300_000 });
+    let codex = json!({ "type": "token_usage_record", "payload": { "model": "gpt-5.5", "usage": usage } });
+    let hour = json!({ "ephemeral_1h_input_tokens": 1_000_000 });
+    for (host, lines, usd) in [
+        ("claude", vec![claude(json!({ "cache_creation_input_tokens": 1_000_000, "cache_creation": hour }))], 10.0),
+        ("claude", vec![claude(json!({ "cache_creation_input_tokens": 1_000_000, "input_tokens": null }))], 6.25),
+        ("claude", vec![claude(json!({ "output_tokens": 100_000, "speed": "fast", "inference_geo": "us" }))], 5.5),
+        ("claude", vec![claude(json!({ "server_tool_use": { "web_search_requests": 2 } }))], 0.02),
+        ("codex", vec![codex.clone()], 3.0),
+        ("codex", vec![settings, codex], 7.5),
+    ] {
+        let scratch = project();
+        lines.iter().for_each(|line| append(&scratch, "t.jsonl", format!("{line}\n")));
+        assert_eq!(spend(&scratch, host, "t.jsonl")["usd"], usd, "{lines:?}");
+    }
+}
+
+#[test]
 fn a_response_counts_once_at_its_largest_across_calls_and_files() {
     let scratch = project();
     assert_eq!(output_tokens(&scratch), 0, "the transcript does not exist yet");

@@ -58,7 +58,7 @@ pub struct Caller<'a> {
 #[derive(Default, Serialize, Deserialize)]
 struct Ledger<M> {
     /// Raised in the ids file before anything else is written, and here last: a killed update shows.
-    generation: u64,
+    generation: u32,
     rows: Vec<Row>,
     busy: Vec<Bookmark<M>>,
     directories: Vec<(PathBuf, Option<Stamp>)>,
@@ -141,12 +141,13 @@ impl<M: Meter> Ledger<M> {
     fn update(&mut self, caller: &Caller, path: &Path) -> io::Result<Option<Vec<Bookmark<M>>>> {
         let ids = File::options().read(true).write(true).create(true).truncate(false).open(path.with_extension(IDS))?;
         let mut seen = Seen::new(&ids);
-        let afresh = self.generation == 0 || seen.generation()? != self.generation;
+        let (ours, theirs) = (self.generation, seen.generation()?);
+        let afresh = ours == 0 || ours != theirs;
         if afresh {
             ids.set_len(0)?;
             *self = Ledger::default();
         }
-        self.generation += 1;
+        self.generation = ours.max(theirs).wrapping_add(1);
         seen.set_generation(self.generation)?;
 
         let idle_path = path.with_extension(IDLE);

@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 
 /// Prompt sizes past which some maker charges more for the whole request.
 const PROMPT_STEPS: [u64; 6] = [100_000, 128_000, 200_000, 256_000, 272_000, 512_000];
-/// More than any request holds, and little enough that no sum overflows.
-const LARGEST_COUNT: u64 = 1 << 36;
+/// More than any request holds, and all that `Seen` can store.
+const LARGEST_COUNT: u64 = u32::MAX as u64;
 
 /// The kinds do not overlap: `input` is what was neither read from the cache nor written to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
