@@ -32,7 +32,8 @@ return {
   { name = "pre-ship", on = "PreToolUse", tools = "Bash", switch = "MEOWKIT_PRECOMPLETION", profiles = NOT_FAST },
 
   { name = "verification-tracker", on = "PostToolUse", tools = WRITERS },
-  { name = "post-write", on = "PostToolUse", tools = WRITERS },
+  -- Its verdict must not depend on the size of the write.
+  { name = "post-write", on = "PostToolUse", tools = WRITERS, timeout = 20 },
   {
     name = "build-verify",
     on = "PostToolUse",

@@ -13,7 +13,9 @@ pub(super) fn decode_tool(call: &mut ToolCall, tool: &str) {
     match tool {
         "Bash" | "PowerShell" | "Monitor" => {
             call.name(tool, &["Bash"]);
-            call.shell(input["command"].as_str());
+            let command = input["command"].as_str();
+            let respelled = command.filter(|_| tool == "PowerShell").map(crate::shell::from_powershell);
+            call.shell(respelled.as_deref().or(command));
         }
         "Write" => {
             let replaced = response.and_then(|response| response["originalFile"].as_str());
