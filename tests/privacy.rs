@@ -100,7 +100,9 @@ fn a_dotenv_file_may_be_created_and_a_virtualenv_may_have_its_name() {
 fn content_decides_for_pem_files_and_a_projects_npmrc() {
     let scratch = project();
     let armour = |kind: &str| format!("-----BEGIN {kind}-----\nAAAA\n-----END {kind}-----\n");
-    scratch.write("server.pem", armour("CERTIFICATE")).write("cert.pem", armour("CERTIFICATE") + &armour("PRIVATE KEY"));
+    scratch
+        .write("server.pem", armour("CERTIFICATE"))
+        .write("cert.pem", armour("CERTIFICATE") + &armour("PRIVATE KEY"));
     scratch.write(".npmrc", "save-exact=true\r\n//r.example/:_authToken=${NPM_TOKEN}\r\n");
     scratch.write("sub/.npmrc", "//r.example/:_authToken=abc\n");
     assert_commands(&scratch, &["cat cert.pem", "cat sub/.npmrc", "cat src/.npmrc"], &["cat server.pem .npmrc"]);
@@ -128,7 +130,11 @@ fn deleting_the_directory_of_a_secret_file_asks_first() {
     scratch.write("sub/.env", "A=1\n");
     assert_has(shell(&scratch, "rm -rf sub").ask(), &[MARKER, "sub/.env"]);
     assert_has(shell(&scratch, "git clean -fdx").ask(), &[MARKER, ".env"]);
-    assert_commands(&scratch, &["rm -rf ~/.ssh"], &["mv sub lib", "rm -rf src", "git clean -ndx", "git clean -fdx src"]);
+    assert_commands(
+        &scratch,
+        &["rm -rf ~/.ssh"],
+        &["mv sub lib", "rm -rf src", "git clean -ndx", "git clean -fdx src"],
+    );
 }
 
 #[test]

@@ -9,7 +9,8 @@ local REFUSAL = "@@PRIVACY_BLOCK@@\nThis call would %s %s, which is %s. Do not t
 local QUESTION = "@@PRIVACY_BLOCK@@\nThis call would also delete %s, which is %s. The user can confirm that, run the "
   .. "command themselves, or add the path to guards.privacy.allow in .meowkit.config.json."
 local STORE = "a directory of credentials"
-local MOST_GLOB_CHOICES = 64
+local RUNS_ELSEWHERE = { ssh = true, docker = true, ["docker-compose"] = true, podman = true, kubectl = true }
+local MOST_GLOB_CHOICES, MOST_OPTIONS = 64, 16
 
 ---@class privacy.Judge
 ---@field event mewkit.Event
@@ -44,7 +45,8 @@ local function is_listed(globs, file)
   end
   local place = mewkit.fs.locate(file)
   local match = mewkit.glob.match
-  return match(globs, place.path) or match(globs, place.file) or match(globs, place.file:match("^.*/(.*)$"))
+  local name = place.file:match("^.*/(.*)$")
+  return match(globs, place.path) or match(globs, place.path .. "/") or match(globs, place.file) or match(globs, name)
 end
 
 ---@param file string
@@ -209,6 +211,22 @@ local function any(list, method, judge)
   end
 end
 
+---Refuses `ssh host cat .env` and the like. Where the inner command starts is not known, so each place is tried.
+---@param command mewkit.Command
+---@return string? refusal
+function Judge:elsewhere(command)
+  local args = command.args
+  if not RUNS_ELSEWHERE[command.program] or not self:unclear(table.concat(args, " ")) then
+    return nil
+  end
+  for first = 2, math.min(#args, MOST_OPTIONS) do
+    local refusal = any(mewkit.shell.parse(table.concat(args, " ", first), "/").reads, self.read, self)
+    if refusal then
+      return refusal
+    end
+  end
+end
+
 ---@param line string
 ---@return string? refusal
 ---@return string? question
@@ -221,7 +239,7 @@ function Judge:shell(line)
       local refused, asked = self:git(git)
       refusal, question = refusal or refused, question or asked
     end
-    refusal = refusal or any(search_globs(command), self.search_glob, self)
+    refusal = refusal or any(search_globs(command), self.search_glob, self) or self:elsewhere(command)
     for _, write in ipairs(command.program ~= "mv" and not git and command.writes or {}) do
       question = question or (write.kind == "delete" and self:emptied(write.path) or nil)
     end
@@ -251,7 +269,9 @@ end
 function Judge:edits()
   for _, edit in ipairs(self.event.edits) do
     local refusal = self:refuse(edit.kind == "delete" and "move or delete" or "change", edit.file)
-    if refusal and not self:only_creates(edit) then
+    -- Deleting a link leaves its target alone.
+    local only_unlinks = refusal and edit.kind == "delete" and not self:by_name(edit.file)
+    if refusal and not only_unlinks and not self:only_creates(edit) then
       return refusal
     end
   end

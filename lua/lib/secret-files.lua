@@ -4,8 +4,9 @@ local mewkit = require("mewkit")
 
 local M = {}
 
--- A word in a name that marks a template, or content that is encrypted.
-local HARMLESS = " example examples sample template tmpl tpl dist defaults schema pub enc encrypted vault gpg age sops "
+local TEMPLATE_WORDS = " example examples sample template "
+-- After a dot, these mark a template, a public key or encrypted content.
+local HARMLESS_ENDINGS = " tmpl tpl j2 dist defaults schema pub enc encrypted vault gpg age sops "
 local CODE_AND_PROSE = " ts tsx js jsx mjs cjs mts cts py rb go rs java kt php lua md mdx rst html "
 local BACKUPS = " bak backup old orig save saved copy swp tmp "
 local KEY_STORES = " key p12 pfx p8 jks keystore ppk kdbx "
@@ -32,8 +33,8 @@ end
 ---@param name string
 ---@return boolean
 local function is_harmless(name)
-  for word in name:gmatch("[^._-]+") do
-    if among(HARMLESS, word) then
+  for mark, word in name:gmatch("([._-]?)([^._-]+)") do
+    if among(TEMPLATE_WORDS, word) or (mark == "." and among(HARMLESS_ENDINGS, word)) then
       return true
     end
   end
@@ -80,8 +81,7 @@ end
 local function names_credentials(stem)
   return (
     stem:find("%f[%a]credentials$")
-    or stem:find("^%.?secrets?%f[%A]")
-    or stem:find("[._-]secrets$")
+    or ("." .. stem .. "."):find("%.secrets?%.")
     or stem:find("^client_secret")
     or stem:find("firebase%-adminsdk")
   ) ~= nil
@@ -103,7 +103,12 @@ function M.kind(file)
     return LOGIN
   elseif name:find("^%.env%f[%A]") or name:find("^%.envrc") or name:find("^%.dev%.vars") or extension == "env" then
     kind = DOTENV
-  elseif name:find("^id_[rd]sa") or name:find("^id_ecdsa") or name:find("^id_ed25519") or name:find("^ssh_host_.*key$") then
+  elseif
+    name:find("^id_[rd]sa")
+    or name:find("^id_ecdsa")
+    or name:find("^id_ed25519")
+    or name:find("^ssh_host_.*key$")
+  then
     kind = KEY
   elseif parent == ".ssh" or parent == "private-keys-v1.d" then
     kind = not among(PUBLIC_IN_SSH, name) and KEY
@@ -115,7 +120,11 @@ function M.kind(file)
     kind = not (mewkit.fs.locate(file).checkout and is_only_settings(file)) and LOGIN
   elseif extension == "json" and (stem:find("service[_-]?account") or directory:find("/%.aws/%a+/cache$")) then
     kind = LOGIN
-  elseif extension == "kubeconfig" or extension == "tfstate" or (among(DATA, extension) and names_credentials(stem)) then
+  elseif
+    extension == "kubeconfig"
+    or extension == "tfstate"
+    or (among(DATA, extension) and names_credentials(stem))
+  then
     kind = LOGIN
   end
   return kind and not is_harmless(name) and kind or nil

@@ -1,6 +1,11 @@
 //! Bounded looks at the disk: directory listings and globs.
 
-use std::{cell::{Cell, RefCell}, collections::HashMap, fs, path::{Path, PathBuf}};
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use super::{MAX_DEPTH, expand};
 

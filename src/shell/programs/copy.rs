@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use super::Effects;
-use crate::{paths, shell::{MAX_DEPTH, WriteKind, expand::Value, options::Options}};
+use crate::{
+    paths,
+    shell::{MAX_DEPTH, WriteKind, expand::Value, options::Options},
+};
 
 pub fn describe(program: &str, args: &[Value], effects: &mut Effects) {
     let valued = match program {

@@ -79,6 +79,10 @@ impl<'a> Reader<'a, '_> {
                     let path = self.path(arguments(statement)[0]);
                     self.variables.insert(name, path);
                 }
+                // `require("dotenv").config().parsed`
+                [Name("config"), Mark('('), Mark(')'), Mark('.'), Name("parsed"), ..] => {
+                    self.note(&[Text(".env")], None)
+                }
                 [Name(function), Mark('('), rest @ ..] => self.call(function, receiver(before), &arguments(rest)),
                 // Ruby needs no parentheses.
                 [Name(function), text @ Text(_), ..] => self.call(function, receiver(before), &[&[*text]]),
