@@ -34,8 +34,13 @@ impl<'a> Changes<'a> {
 
     /// `name` is a path from the root.
     pub fn write(&mut self, name: &str, content: String, what: &str) {
-        self.writes.push((self.project.root.join(name), content));
-        self.report(format!("{name}: {what}"));
+        self.write_all(name, vec![(self.project.root.join(name), content)], what);
+    }
+
+    /// Writes any number of files, with one line in the report for all of them.
+    pub fn write_all(&mut self, name: &str, files: Vec<(PathBuf, String)>, what: &str) {
+        self.lines.extend((!files.is_empty()).then(|| format!("{name}: {what}")));
+        self.writes.extend(files);
     }
 
     /// Writes a file only where there is none.

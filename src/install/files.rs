@@ -99,12 +99,14 @@ pub fn add_ignore_rules(changes: &mut Changes) -> Result<()> {
 /// Keeps the API's type definitions up to date, and points the Lua language server at them.
 pub fn add_editor_support(changes: &mut Changes) -> Result<()> {
     let (root, types) = (changes.project.root.clone(), format!("{HOOKS_DIR}/types"));
+    let mut outdated = Vec::new();
     for (name, definitions) in embedded::files("types") {
-        let name = format!("{types}/{name}");
-        if text::read(&root.join(&name))?.is_none_or(|present| !present.lines().eq(definitions.lines())) {
-            changes.write(&name, definitions.to_owned(), "type definitions for your editor");
+        let path = root.join(&types).join(name);
+        if text::read(&path)?.is_none_or(|present| !present.lines().eq(definitions.lines())) {
+            outdated.push((path, definitions.to_owned()));
         }
     }
+    changes.write_all(&format!("{types}/"), outdated, "type definitions for your editor");
     // The language server reads the second name only when the first is absent.
     let name = [".luarc.json", ".luarc.jsonc"].into_iter().find(|name| root.join(name).exists());
     let added = JsonFile::open(&root, name.unwrap_or(".luarc.json")).and_then(|luarc| {

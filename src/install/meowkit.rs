@@ -11,6 +11,7 @@ use crate::{
     project::HOOKS_DIR,
 };
 
+const NAMES_ON_A_LINE: usize = 3;
 const DISPATCHER: &str = "dispatch.cjs";
 const REGISTRY: &str = ".claude/hooks/handlers.json";
 
@@ -71,7 +72,9 @@ pub fn retire(changes: &mut Changes, settings: &HookSettings) -> Result<()> {
     let leftovers = leftovers(&changes.project.root, settings)?;
     if !leftovers.covered.is_empty() || !leftovers.idle.is_empty() {
         changes.back_up(&settings.file.name)?;
-        changes.report(format!("MeowKit's hooks, replaced: {}", leftovers.covered.join(", ")));
+    }
+    for names in leftovers.covered.chunks(NAMES_ON_A_LINE) {
+        changes.report(format!("MeowKit's hooks, replaced: {}", names.join(", ")));
     }
     leftovers.idle.into_iter().for_each(|hook| settings.remove(hook));
     if let Some(registry) = leftovers.registry.filter(|registry| registry.edited().is_some()) {

@@ -1,0 +1,163 @@
+//! `mewkit doctor`
+
+mod common;
+
+use common::{Scratch, assert_has};
+use serde_json::{Value, json};
+
+const CLAUDE: &str = ".claude/settings.json";
+
+fn set_up(hosts: &str) -> Scratch {
+    let project = Scratch::new();
+    project.mewkit(&["init", "--host", hosts]).ok();
+    project
+}
+
+/// Every check with this status, as `message (fix)` lines. The exit code must agree with them.
+fn findings(project: &Scratch, status: &str) -> String {
+    let output = project.mewkit(&["doctor", "--state", "--json"]);
+    let report: Value = serde_json::from_str(&output.stdout).unwrap();
+    let checks = report["checks"].as_array().unwrap();
+    let is_ok = checks.iter().all(|check| check["status"] != "fail");
+    assert_eq!((&report["ok"], output.code), (&json!(is_ok), i32::from(!is_ok)));
+    assert!(checks.iter().all(|check| (check["status"] == "pass") == check["fix"].is_null()), "{report}");
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let line = |check: &Value| format!("{} ({})\n", text(&check["message"]), text(&check["fix"]));
+    checks.iter().filter(|check| check["status"] == status).map(line).collect()
+}
+
+fn edit_json(project: &Scratch, file: &str, edit: impl FnOnce(&mut Value)) {
+    let mut value = project.read_json(file);
+    edit(&mut value);
+    project.write(file, value.to_string());
+}
+
+#[test]
+fn a_new_project_fails_until_init_has_run() {
+    let project = Scratch::new();
+    assert_has(
+        &project.mewkit(&["doctor"]).failed(),
+        &["FAIL", "`mewkit guard`", "fix: run `mewkit init --host claude`"],
+    );
+    project.mewkit(&["init", "--host", "claude,codex,gemini"]).ok();
+    assert_eq!(findings(&project, "fail"), "");
+    assert_eq!(findings(&project, "pass").matches("guard refused a test read").count(), 3);
+}
+
+#[test]
+fn a_missing_narrowed_or_doubled_hook_fails_and_init_mends_it() {
+    let project = set_up("claude");
+    edit_json(&project, CLAUDE, |settings| {
+        let hooks = &mut settings["hooks"];
+        hooks["PreToolUse"][0]["matcher"] = "Bash".into();
+        hooks["SessionEnd"] = json!([]);
+        hooks["Stop"] = json!([hooks["Stop"][0], hooks["Stop"][0]]);
+    });
+    project.manifest("{ name = 'mine', on = 'PreCompact' }").handler("mine", "");
+    let expected = ["guard` for every PreToolUse", "run` for every SessionEnd, PreCompact", "just once for each Stop"];
+    assert_has(&findings(&project, "fail"), &expected);
+    project.mewkit(&["init"]).ok();
+    assert_eq!(findings(&project, "fail"), "");
+}
+
+#[cfg(unix)]
+#[test]
+fn another_mewkit_on_path_fails_and_so_does_its_guard() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let mut project = set_up("claude");
+    let launcher = "lib/node_modules/mewkit/cli.js";
+    project.write(launcher, "#!/bin/sh\necho Usage\n").write("bin/other", "");
+    std::fs::set_permissions(project.path(launcher), PermissionsExt::from_mode(0o755)).unwrap();
+    symlink(project.path(launcher), project.path("bin/mewkit")).unwrap();
+    project.set("PATH", &format!("{}:/bin", project.path("bin").display()));
+    assert_has(&findings(&project, "fail"), &["MeowKit's npm command", "npm uninstall", "let a test read"]);
+
+    std::fs::remove_file(project.path("bin/mewkit")).unwrap();
+    assert_has(&findings(&project, "fail"), &["is not on PATH", "let a test read"]);
+    std::fs::copy(common::BINARY, project.path("bin/mewkit")).unwrap();
+    assert_has(&findings(&project, "pass"), &["on PATH is this program"]);
+}
+
+#[test]
+fn a_guard_that_allows_everything_fails() {
+    let project = set_up("gemini");
+    project.write(".meowkit.config.json", r#"{"guards": {"privacy": {"allow": ["**"]}}}"#);
+    assert_has(&findings(&project, "fail"), &["let a test read of a private key through", "guards.privacy.allow"]);
+}
+
+#[test]
+fn settings_that_a_host_would_ignore_fail() {
+    for (host, file, opening, cause) in [
+        ("claude", CLAUDE, "{ // note\n", "a comment"),
+        ("claude", CLAUDE, "{ \"a\": [1,],", "a trailing comma"),
+        ("claude", CLAUDE, "{ \"disableAllHooks\": true,", "disableAllHooks is true"),
+        ("claude", CLAUDE, "{{", "not valid JSON"),
+        ("codex", ".codex/hooks.json", "{ \"version\": 1,", "the key `version`"),
+        ("codex", ".codex/hooks.json", "\u{feff}{", "a byte-order mark"),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            "{ \"hooksConfig\": { \"enabled\": false },",
+            "hooksConfig.enabled is false",
+        ),
+    ] {
+        let project = set_up(host);
+        project.write(file, project.read(file).replacen('{', opening, 1));
+        assert_has(&findings(&project, "fail"), &[file, cause]);
+    }
+    let project = set_up("claude");
+    project.write("../home/.claude/settings.json", r#"{"disableAllHooks": true}"#);
+    assert_has(&findings(&project, "fail"), &["~/.claude/settings.json"]);
+    project.write(".claude/settings.local.json", r#"{"disableAllHooks": false}"#);
+    assert_eq!(findings(&project, "fail"), "");
+}
+
+/// That the real Codex and doctor agree on a trusted hook is tested in tests/hosts.
+#[test]
+fn codex_must_trust_the_project_and_each_hook() {
+    let project = set_up("codex");
+    let config = |content: &str| project.write("../home/.codex/config.toml", content);
+    assert_has(&findings(&project, "warn"), &["not used Codex yet"]);
+    assert_has(&findings(config("model = 'x'"), "fail"), &["does not trust this project"]);
+    let trusted = format!("[projects.'{}']\ntrust_level = 'trusted'\n", project.root.display());
+    assert_has(&findings(config(&trusted), "fail"), &["skips those silently", "start `codex`"]);
+    let broken = findings(config("key = sk-hidden"), "fail");
+    assert!(broken.contains("config.toml") && !broken.contains("sk-hidden"), "{broken}");
+}
+
+#[test]
+fn faults_in_the_manifest_scripts_config_and_dotenv_are_named() {
+    let project = set_up("claude");
+    project.manifest("{ name = 'a', on = 'Stop' }, { name = 'b', on = 'Stop', tool = 'x' }");
+    project.write(".claude/hooks/a.lua", "return function(").handler("stray", "");
+    project.write(".meowkit.config.json", "{").write(".claude/.env", "A=1\nTOKEN=hidden words\nMEOWKIT_TDD=perhaps\n");
+    let failures = findings(&project, "fail");
+    assert_has(&failures, &["a.lua:1", "`tools`", ".meowkit.config.json", ".claude/.env line 2", "MEOWKIT_TDD"]);
+    assert!(!failures.contains("hidden"));
+    assert_has(&findings(&project, "warn"), &["stray.lua never runs"]);
+}
+
+#[test]
+fn a_dotenv_value_that_is_outranked_is_named_but_not_shown() {
+    let mut project = set_up("claude");
+    project.write(".claude/.env", "MEOWKIT_LOOP_DETECT=off\nSAME=1\nSHELL_SET=hidden\nTWICE=hidden\nFREE=1\n");
+    project.set("SHELL_SET", "other").write(".meowkit/.env", "TWICE=other\n");
+    edit_json(&project, CLAUDE, |settings| settings["env"] = json!({ "MEOWKIT_LOOP_DETECT": "on", "SAME": "1" }));
+    let warnings = findings(&project, "warn");
+    let expected = [
+        "MEOWKIT_LOOP_DETECT in .claude/.env has no effect: the `env` block of .claude/settings.json",
+        "SHELL_SET in .claude/.env has no effect: the environment",
+        "TWICE in .claude/.env has no effect: .meowkit/.env",
+    ];
+    assert_has(&warnings, &expected);
+    assert!(warnings.lines().count() == 3 && !warnings.contains("hidden"), "{warnings}");
+}
+
+#[test]
+fn state_is_checked_only_on_request() {
+    let project = set_up("claude");
+    project.write(".meowkit/memory/fixes.json", "{,").write(".meowkit/cache", "a file");
+    project.mewkit(&["doctor"]).ok();
+    assert_has(&findings(&project, "fail"), &["fixes", "cannot write in .meowkit/cache"]);
+    assert_eq!(project.read(".meowkit/memory/fixes.json"), "{,");
+}
