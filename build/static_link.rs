@@ -1,0 +1,46 @@
+//! Links a release build for Linux statically, which saves the dynamic loader's half a millisecond on every hook call.
+//!
+//! The usual switch, `crt-static`, is a compiler flag: a package cannot set it for `cargo install`, and without
+//! `--target` it breaks procedural macros. So the shared libraries that Rust asks for are answered by linker scripts
+//! that name the static ones.
+
+use std::{env, error::Error, fs, path::Path, process::Command};
+
+const STAND_INS: [(&str, &str); 7] = [
+    ("c", "libc.a libgcc.a libgcc_eh.a"),
+    ("gcc_s", "libgcc_eh.a libgcc.a"),
+    ("m", "libm.a"),
+    ("dl", "libdl.a"),
+    ("pthread", "libpthread.a"),
+    ("rt", "librt.a"),
+    ("util", "libutil.a"),
+];
+
+pub fn request(directory: &Path) -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-env-changed=MEWKIT_DYNAMIC_LINK");
+    let variable = |name| env::var(name).unwrap_or_default();
+    let wanted = variable("PROFILE") == "release"
+        && variable("TARGET").ends_with("-linux-gnu")
+        && variable("TARGET") == variable("HOST")
+        && variable("MEWKIT_DYNAMIC_LINK").is_empty()
+        && !variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
+    fs::create_dir_all(directory)?;
+    if !wanted || !has_static_glibc(directory)? {
+        return Ok(());
+    }
+    for (name, archives) in STAND_INS {
+        fs::write(directory.join(format!("lib{name}.so")), format!("GROUP({archives})\n"))?;
+    }
+    for argument in [&format!("-L{}", directory.display()), "-static", "-no-pie"] {
+        println!("cargo::rustc-link-arg-bins={argument}");
+    }
+    Ok(())
+}
+
+/// Before glibc 2.34, threads were a library of their own that does not link statically this way.
+fn has_static_glibc(directory: &Path) -> std::io::Result<bool> {
+    let source = "#include <features.h>\n#if !__GLIBC_PREREQ(2, 34)\n#error\n#endif\nint main(void) { return 0; }\n";
+    fs::write(directory.join("probe.c"), source)?;
+    let probe = Command::new("cc").args(["probe.c", "-static", "-lm"]).current_dir(directory).output();
+    Ok(probe.is_ok_and(|output| output.status.success()))
+}
