@@ -1,7 +1,8 @@
 -- Turns a bare Lua state into the one that scripts see. It contains mistakes; it is no defence against malice.
 ---@type fun(name: string): function?, string?
 local find_module = select(1, ...)
----@type fun(name: string, raising: function): any, string?
+---With no name, it lists the topics.
+---@type fun(name?: string, raising?: function): any, string?
 local open_topic = select(2, ...)
 
 local error, load, rawset, clock, date, time = error, load, rawset, os.clock, os.date, os.time
@@ -34,6 +35,12 @@ local mewkit = setmetatable({}, {
     end
     rawset(self, name, topic)
     return topic
+  end,
+  __pairs = function(self)
+    for _, name in ipairs(open_topic()) do
+      local _ = self[name]
+    end
+    return next, self
   end,
 })
 

@@ -76,7 +76,8 @@ end
 
 local COMMANDS = { approve = approve, gates = switch_gates }
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   if event.name == "SessionStart" then
     return briefing(event)

@@ -50,7 +50,8 @@ local function contract_step(event, plan)
   return state == "unsigned" and ("%s is not signed: %s"):format(contract, sign) or nil
 end
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   local gates = #event.edits > 0 and require("lib.gates")
   local paths = gates and not gates.off_because() and source_written(event) or {}

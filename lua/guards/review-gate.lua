@@ -75,7 +75,8 @@ local function judge(event, call, staging, written)
   end
 end
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   local line = event.command or ""
   if not (line:find("commit", 1, true) or line:find("push", 1, true)) or require("lib.gates").off_because() then

@@ -19,7 +19,9 @@ local function with_edits(edits, edited)
   return #edited > count and table.move(edited, math.max(1, #edited - MOST_EDITED_FILES + 1), #edited, 1, {}) or nil
 end
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@param options table<string, any>
+---@return mewkit.Verdict|string|nil
 return function(event, options)
   local succeeded = event.tool and event.tool.status ~= "failed"
   if succeeded and #event.edits > 0 and with_edits(event.edits, mewkit.state.get("edited") or {}) then

@@ -2,7 +2,8 @@
 local checkpoint = require("lib.checkpoint")
 local mewkit = require("mewkit")
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   if mewkit.state.get("calls") then
     mewkit.state.update("calls", function(calls)

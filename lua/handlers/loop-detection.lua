@@ -72,7 +72,9 @@ local function judge(event, edit, options)
   end
 end
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@param options table<string, any>
+---@return mewkit.Verdict|string|nil
 return function(event, options)
   if not event.tool or event.tool.status == "failed" then
     return nil

@@ -1,7 +1,8 @@
 -- Keeps each agent's model, tier and density in the session's state, for the other handlers to act on.
 local models = require("lib.models")
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   local model = models.observe(event)
   if event.name == "SessionStart" and model.id then

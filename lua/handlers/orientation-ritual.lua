@@ -28,7 +28,8 @@ local function head_line(recorded)
   return ("HEAD has moved since, from %s to %s: check `git log` first."):format(recorded:sub(1, 7), head:sub(1, 7))
 end
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   -- After compaction the session has its own summary.
   local latest = event.source ~= "compact" and checkpoint.latest(event)

@@ -76,7 +76,9 @@ local function project_context()
   return text:find("%S") and ("%s:\n%s%s"):format(CONTEXT_FILE, kept, note)
 end
 
----@type mewkit.Handler
+---@param _ mewkit.Event
+---@param options table<string, any>
+---@return mewkit.Verdict|string|nil
 return function(_, options)
   mewkit.state.remove_old(options.keep_days)
   local parts = {}

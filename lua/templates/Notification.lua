@@ -1,6 +1,7 @@
 -- Runs at Notification. `event.raw` is the host's own payload, and `mewkit log` shows what is printed.
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   print(event.name .. " from " .. event.host)
 end

@@ -1,6 +1,7 @@
 -- Runs after each tool call. Return nothing, or { context = "advice" } for the model.
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   for _, edit in ipairs(event.edits) do
     if edit.added and edit.added:find("FIXME", 1, true) then

@@ -1,6 +1,7 @@
 -- Runs before each tool call. Return nothing to let the call through, or { block = "why" } to refuse it.
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   for _, edit in ipairs(event.edits) do
     if edit.added and edit.added:find("DO NOT COMMIT", 1, true) then

@@ -1,6 +1,7 @@
 -- Runs when a prompt is sent. `event.prompt` is nil unless a person typed it.
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   if event.prompt and event.prompt:lower():find("deploy", 1, true) then
     return { context = "Confirm the target environment with the user before you deploy." }

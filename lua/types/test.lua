@@ -6,7 +6,7 @@
 ---How a tool call ends. The default is "ok" with no output.
 ---@alias mewkit.test.Outcome { status?: "ok"|"failed"|"unknown", output?: string }
 
----@alias mewkit.test.Program { code?: integer, stdout?: string, stderr?: string, seconds?: number }
+---@alias mewkit.test.Program { code?: integer, stdout?: string, stderr?: string, seconds?: number, writes?: table<string, string> }
 
 ---A tool call is played as a host plays it: PreToolUse, then unless refused the write itself and PostToolUse.
 ---@class mewkit.test.Tester

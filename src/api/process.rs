@@ -10,6 +10,7 @@ use super::{Call, FakeProgram, Text, Topic, convert, expected, misuse};
 use crate::{
     paths,
     process::{self, Finished, Limits},
+    store::{Durability, write_atomic},
 };
 
 const DEFAULT_SECONDS: f64 = 10.0;
@@ -77,6 +78,9 @@ fn fake(call: &Call, program: &str) -> Option<Option<FakeProgram>> {
 
 fn pretend(call: &Call, program: FakeProgram, argv: &[String], timeout: Duration) -> anyhow::Result<Finished> {
     let later = call.world.now().checked_add(program.takes.min(timeout))?;
+    for (path, content) in &program.writes {
+        write_atomic(&call.path(path), content, Durability::Process)?;
+    }
     let mut fakes = call.world.fakes();
     fakes.now = Some(later);
     fakes.runs.push(argv.to_vec());

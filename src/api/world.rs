@@ -39,6 +39,8 @@ pub struct Fakes {
 pub struct FakeProgram {
     pub result: Finished,
     pub takes: Duration,
+    /// The files that it leaves, by path.
+    pub writes: HashMap<String, String>,
 }
 
 impl World {

@@ -1,7 +1,14 @@
 //! Runs handlers' Lua tests. Each case gets a scratch project and goes through the real decoder and engine.
 //! The words that a test is written in are in `lua/engine/test.lua`.
 
-use std::{collections::BTreeMap, env, fs, path::Path, process::Command, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap},
+    env, fs,
+    path::Path,
+    process::Command,
+    sync::Arc,
+    time::Duration,
+};
 
 use anyhow::{Result, anyhow, bail};
 use mlua::{Function, Lua, LuaString, Table, Value};
@@ -164,6 +171,7 @@ struct Program {
     stdout: Option<String>,
     stderr: Option<String>,
     seconds: Option<f64>,
+    writes: Option<HashMap<String, String>>,
 }
 
 /// What the test words need from Rust.
@@ -210,10 +218,14 @@ fn bench(lua: &Lua, root: &Path, world: &Arc<World>) -> mlua::Result<Table> {
 }
 
 impl From<Program> for FakeProgram {
-    fn from(Program { code, stdout, stderr, seconds }: Program) -> FakeProgram {
+    fn from(Program { code, stdout, stderr, seconds, writes }: Program) -> FakeProgram {
         let [stdout, stderr] = [stdout, stderr].map(|text| text.unwrap_or_default().into_bytes());
         let takes = Duration::try_from_secs_f64(seconds.unwrap_or(0.0)).unwrap_or_default();
-        FakeProgram { result: Finished { code: code.or(Some(0)), stdout, stderr, ..Finished::default() }, takes }
+        FakeProgram {
+            result: Finished { code: code.or(Some(0)), stdout, stderr, ..Finished::default() },
+            takes,
+            writes: writes.unwrap_or_default(),
+        }
     }
 }
 

@@ -26,7 +26,10 @@ impl Vm {
             let script = Script::module(root.as_deref(), &name);
             Ok(script.and_then(|script| script.compile(lua).map_err(|error| api::cause(&error))))
         })?;
-        let open_topic = lua.create_function(|lua, (Text(name), raising): (Text, Function)| {
+        let open_topic = lua.create_function(|lua, (name, raising): (Option<Text>, Option<Function>)| {
+            let Some((Text(name), raising)) = name.zip(raising) else {
+                return Ok(Ok(Value::Table(lua.create_sequence_from(api::names())?)));
+            };
             Ok(match api::open(lua, &name, raising)? {
                 Value::Nil => Err(text::unknown("mewkit field", &name, &api::names().collect::<Vec<_>>())),
                 topic => Ok(topic),
