@@ -16,10 +16,18 @@ const VERBS: &[&str] = &["is", "was", "to", "be", "by", "now", "remains", "ist",
 /// The words that may start a phrase between the two: "the password for staging is".
 const PREPOSITIONS: &[&str] = &["for", "of", "on", "in", "to", "has", "will", "should", "we", "i", "set", "changed"];
 
+/// What may stand between an operator and a string that is still the value.
+#[rustfmt::skip]
+const BEFORE_STRING: &[&str] = &[
+    "[]byte(", "Buffer.from(", "String::from(", "Some(", "Secret(", "Secret::new(", "SecretStr(", "SecureString(",
+    "b", "r", "@", "[",
+];
+
 /// Adds the value that belongs to `word`, if that is the name of a secret.
 pub fn find(text: &[u8], word: Range<usize>, found: &mut Vec<Secret>) {
-    // Between two colons, as in an ARN, a word is not a name.
-    let is_segment = text[..word.start].ends_with(b":") && matches!(text[word.end..], [b':', b'!'..=b'~', ..]);
+    // Neither a part of an ARN nor the user in `//user:password@host` is a name.
+    let is_segment = matches!(text[..word.start], [.., b':'] | [.., b':', b'/', b'/'])
+        && matches!(text[word.end..], [b':', b'!'..=b'~', ..]);
     if let Some(holds) = names::holds(text, word.clone()).filter(|_| !is_segment) {
         find_value(text, word, holds, found);
     }
@@ -43,7 +51,8 @@ fn find_value(text: &[u8], word: Range<usize>, mut holds: Holds, found: &mut Vec
     let name = &text[word.clone()];
     let before = text[..word.start].last().copied();
     let is_parameter = matches!(before, Some(b'?' | b'&')) || text[..word.start].ends_with(b"&amp;");
-    if is_parameter && holds == Holds::Anything {
+    let is_signed = is_among(name, &["signature"]) && text.get(word.end) == Some(&b'=');
+    if (is_parameter || is_signed) && holds == Holds::Anything {
         holds = Holds::Key;
     }
     for (start, link) in value_starts(text, word.clone()) {
@@ -63,6 +72,12 @@ fn find_value(text: &[u8], word: Range<usize>, mut holds: Holds, found: &mut Vec
         if value.is_secret(text, holds, link) {
             return found.push(Secret::unbranded(value.whole(text)));
         }
+    }
+    if is_among(name, &["auth", "creds", "credentials"])
+        && let Some(password) = after_user(Cursor { text, at: word.end }).map(|start| values::at(text, start))
+        && password.is_secret(text, Holds::Password, Link::Prose)
+    {
+        found.push(Secret::unbranded(password.whole(text)));
     }
 }
 
@@ -136,10 +151,9 @@ fn after_operator(mut cursor: Cursor) -> Option<(usize, Link)> {
         next_line.skip(|byte| byte.is_ascii_whitespace());
         return Some((next_line.at, Link::Prose));
     }
-    // Python's bytes and raw strings, Objective-C's strings, and a list's first item.
+
     let mut prefixed = cursor;
-    let is_prefixed =
-        prefixed.take(&["b", "r", "@", "[", "[]byte(", "String::from(", "Some("]) && prefixed.is_at_quote();
+    let is_prefixed = prefixed.take(BEFORE_STRING) && prefixed.is_at_quote();
     Some((if is_prefixed { prefixed.at } else { cursor.at }, link))
 }
 
@@ -156,6 +170,10 @@ fn in_markup(mut cursor: Cursor, is_in_tag: bool) -> Option<(usize, Link)> {
     if cursor.take(&["</key>"]) {
         cursor.skip(|byte| byte.is_ascii_whitespace());
         return cursor.take(&["<string>"]).then_some((cursor.at, Link::Literal));
+    }
+    let attributes = looks::line_after(cursor.text, cursor.at, 80);
+    if cursor.text[..cursor.at].last().is_some_and(u8::is_ascii_alphabetic) && attributes.starts_with(b" ") {
+        cursor.at += run(attributes, |byte| byte != b'>' && byte != b'/');
     }
     let is_closed =
         is_in_tag && cursor.take(&[">"]) && looks::contains(looks::line_after(cursor.text, cursor.at, 200), "</");
@@ -177,8 +195,11 @@ fn in_value_field(mut cursor: Cursor) -> Option<(usize, Link)> {
     after_operator(cursor)
 }
 
-/// `--name value`, `ENV NAME value`, `Bearer value` or SQL's `PASSWORD 'value'`.
+/// `--name value`, `ENV NAME value`, `Bearer value`, "the name's value" or SQL's `PASSWORD 'value'`.
 fn after_space(mut cursor: Cursor, is_option: bool) -> Option<(usize, Link)> {
+    if cursor.text[..cursor.at].ends_with(b"'") {
+        cursor.take(&["s"]);
+    }
     let is_spaced = !cursor.skip(is_blank).is_empty();
     is_spaced.then(|| (cursor.at, if is_option && cursor.is_at_quote() { Link::Literal } else { Link::Prose }))
 }
@@ -194,11 +215,21 @@ fn in_sentence(mut cursor: Cursor) -> Option<(usize, Link)> {
         let is_link = cursor.take(&[":"]) || is_among(word, VERBS);
         if is_link && cursor.text.get(cursor.at) == Some(&b' ') {
             start = Some((cursor.at + 1, Link::Sentence));
-        } else if (count == 0 && !is_among(word, PREPOSITIONS)) || !word.iter().all(|byte| !byte.is_ascii_digit()) {
+        } else if (count == 0 && !is_among(word, PREPOSITIONS) && !is_among(word, names::NEUTRAL_AFTER))
+            || !word.iter().all(|byte| !byte.is_ascii_digit())
+        {
             break;
         }
     }
     start
+}
+
+/// The place of the password in `auth=("user", "password")` or `credentials: user / password`.
+fn after_user(mut cursor: Cursor) -> Option<usize> {
+    cursor.at = after_operator(cursor)?.0;
+    let is_pair = cursor.take(&["(\"", "('"]);
+    cursor.skip(|byte| looks::is_word(byte) || byte == b'@' || byte == b'.');
+    cursor.take(if is_pair { &["\", ", "', "] } else { &[" / "] }).then_some(cursor.at)
 }
 
 /// The place after `Bearer ` and its like.

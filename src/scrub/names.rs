@@ -23,6 +23,12 @@ const SECRET_KEYS: &[&str] = &[
     "encryption", "license", "licence", "client", "consumer", "subscription", "admin", "service", "shared", "session",
     "hmac", "aes", "jwt", "deploy", "write", "role", "functions", "integration", "routing", "preshared", "unseal",
 ];
+/// Words after which "pass" is short for "password".
+#[rustfmt::skip]
+const LOGINS: &[&str] = &[
+    "db", "smtp", "mail", "email", "user", "admin", "root", "auth", "redis", "mysql", "ssh", "ftp", "proxy", "become", "sudo",
+    "vault", "key", "store", "wifi",
+];
 /// Words that make the key or token after them an ordinary id.
 #[rustfmt::skip]
 const HARMLESS_BEFORE: &[&str] = &[
@@ -33,7 +39,7 @@ const HARMLESS_BEFORE: &[&str] = &[
 ];
 /// Words that leave the meaning of the name before them as it is.
 #[rustfmt::skip]
-const NEUTRAL_AFTER: &[&str] = &[
+pub const NEUTRAL_AFTER: &[&str] = &[
     "value", "base", "b", "hex", "string", "str", "data", "plain", "raw", "v", "prod", "production", "staging", "dev",
     "test", "live", "old", "new", "confirmation",
 ];
@@ -52,8 +58,15 @@ pub const PASSWORD_ABROAD: &[&str] =
 /// What the name at `word` holds. The word before it counts too, as in "API key" and `api.key`.
 pub fn holds(text: &[u8], word: Range<usize>) -> Option<Holds> {
     let name = &text[word.clone()];
-    if !(2..=80).contains(&name.len()) {
-        return None;
+    match name {
+        // The private parts of a JSON web key.
+        b"d" | b"k" | b"p" | b"q" | b"dp" | b"dq" | b"qi" if text[word.end..].starts_with(b"\":") => {
+            return looks::contains(&text[word.start.saturating_sub(2048)..word.start], "\"kty\"")
+                .then_some(Holds::Key);
+        }
+        b"ConvertTo-SecureString" => return Some(Holds::Password),
+        _ if name.len() > 80 => return None,
+        _ => {}
     }
     let (mut holds, mut previous) = (None, None);
     for part in looks::parts(name) {
@@ -108,7 +121,7 @@ fn qualified(meaning: Holds, part: &[u8], before: Option<&[u8]>, joined: Option<
             return None;
         }
         Holds::Password if is_among(part, &["pass"]) => {
-            let is_login = follows(&["db", "smtp", "mail", "email", "user", "admin", "root", "auth", "redis", "mysql"]);
+            let is_login = follows(LOGINS);
             let is_variable = joined.is_some() && part == b"PASS";
             if is_login || is_variable { Holds::Password } else { Holds::Token }
         }

@@ -175,7 +175,10 @@ fn unlisted(text: &[u8], word: Range<usize>) -> Option<(&'static str, usize)> {
     let is_secret = if is_in_path || body.len() < 20 || prefix_has(HARMLESS_PREFIXES) {
         false
     } else if looks::is_opaque(body) {
-        prefix_has(SECRET_PREFIXES) || (prefix.len() >= 3 && body.len() >= 30) || is_called_secret(text, word)
+        // Random text has a dash or an underscore near its start now and then, but seldom after small letters alone.
+        let least_letters = if body.iter().all(u8::is_ascii_alphanumeric) { 2 } else { 4 };
+        let is_branded = body.len() >= 30 && run(prefix, |byte| byte.is_ascii_lowercase()) >= least_letters;
+        is_branded || prefix_has(SECRET_PREFIXES) || is_called_secret(text, word)
     } else {
         let is_unbroken = body.iter().all(u8::is_ascii_alphanumeric);
         let is_service_name = prefix.ends_with(b"-") && body.len() == 40;

@@ -141,7 +141,7 @@ impl Value {
         };
         let is_plain = value.iter().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || *byte == b'-');
         let is_phrase = is_plain && value.split(|byte| *byte == b'-').count() >= 4 && link == Link::Sentence;
-        let is_letters = is_plain || (link == Link::Tight && is_random(value));
+        let is_letters = is_plain || (link == Link::Tight && looks::oddness(value) >= 30);
         let is_word = is_alone && is_letters && value.len() >= 6 && !is_among(value, PLAIN_WORDS);
         (is_word || is_phrase) && !is_name(value) && !is_technical(value)
     }
@@ -167,7 +167,7 @@ pub fn is_stand_in(value: &[u8]) -> bool {
         }
         [b'<', .., b'>'] | [b'{', .., b'}'] | [b'[', .., b']'] => true,
         [b'[' | b'(', b'#' | b'@' | b'`', ..] => true,
-        [b'<' | b'{' | b'[' | b'(', ..] => is_wordy,
+        [b'<' | b'{' | b'[' | b'(', ..] => is_wordy || value.len() < 10,
         _ => false,
     };
     is_variable
@@ -176,7 +176,7 @@ pub fn is_stand_in(value: &[u8]) -> bool {
         || (is_wordy && looks::parts(value).any(|part| is_among(part, PLACEHOLDER_PARTS)))
 }
 
-/// A path, an address, a digest or a public key: something that is not itself the secret.
+/// A path, a web or wallet address, a digest or a public key: something that is not itself the secret.
 fn is_location(value: &[u8]) -> bool {
     #[rustfmt::skip]
     const STARTS: &[&str] = &[
@@ -189,6 +189,7 @@ fn is_location(value: &[u8]) -> bool {
         && value.split(|byte| b"/\\".contains(byte)).any(is_directory);
     STARTS.iter().any(|start| value.starts_with(start.as_bytes()))
         || contains(value, "://")
+        || (value.len() == 42 && value.starts_with(b"0x"))
         || (!looks::is_opaque(value) && (has_extension || is_path))
 }
 
@@ -219,7 +220,9 @@ fn is_name(value: &[u8]) -> bool {
 }
 
 fn is_technical(value: &[u8]) -> bool {
-    !looks::is_opaque(value) && looks::parts(value).next().is_some_and(|part| is_among(part, TECHNICAL_PARTS))
+    let mut parts = looks::parts(value);
+    let Some(first) = parts.next().filter(|first| is_among(first, TECHNICAL_PARTS)) else { return false };
+    !looks::is_opaque(value) && parts.count() <= if first.len() <= 2 { 0 } else { 3 }
 }
 
 fn is_passphrase(value: &[u8]) -> bool {
@@ -249,7 +252,8 @@ fn stands_out(value: &[u8], link: Link) -> bool {
         && value.iter().filter(|byte| byte.is_ascii_digit()).count() < 3;
     let is_revision = link == Link::Prose && looks::is_hex(value) && (value.len() <= 12 || value.len() == 40);
     let is_made_up = value.len() >= 6 && is_mixed && !is_numbered_name && !is_revision && !is_technical(value);
-    is_made_up || (value.len() >= 12 && looks::is_opaque(value))
+    let capitals = value.iter().filter(|byte| byte.is_ascii_uppercase()).count();
+    is_made_up || (value.len() >= 10 && (3..value.len() - 1).contains(&capitals) && is_random(value) && !has_keyword)
 }
 
 fn is_token(value: &[u8], link: Link, is_literal: bool) -> bool {
@@ -264,7 +268,10 @@ fn is_token(value: &[u8], link: Link, is_literal: bool) -> bool {
     let is_one_piece = !value.iter().any(|byte| b"_-./:".contains(byte));
     let is_made_up = value.len() >= 8 && is_one_piece && (is_literal || link == Link::Tight) && stands_out(value, link);
     let is_number = value.len() >= 16 && !is_loose && value.iter().all(u8::is_ascii_digit);
-    is_generated || is_made_up || is_number
+    let digits = value.iter().filter(|byte| byte.is_ascii_digit()).count();
+    let is_chosen = if is_one_piece { !is_name(value) && !is_among(value, PLAIN_WORDS) } else { digits >= 3 };
+    let is_setting = link == Link::Literal && value.len() >= 10 && value[0].is_ascii_alphabetic() && is_chosen;
+    is_generated || is_made_up || is_number || is_setting
 }
 
 fn is_key(value: &[u8]) -> bool {
