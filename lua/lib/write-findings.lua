@@ -33,7 +33,7 @@ local function lines_matching(rule, subject, parts)
   elseif rule.sql then
     text, places = subject.text, require("lib.sql-strings").find(subject.text, parts.literals, subject.language)
   else
-    text = mewkit.regex.replace(rule.code or rule.text, text, MARK .. "${0}")
+    text = mewkit.regex.replace(assert(rule.code or rule.text), text, MARK .. "${0}")
     for place in text:gmatch(MARK .. "%s?()") do
       places[#places + 1] = place
     end

@@ -113,7 +113,8 @@ fn value_starts(text: &[u8], word: Range<usize>) -> impl Iterator<Item = (usize,
     let after_name = Cursor { text, at: word.end };
     let mut after_quote = after_name;
     after_quote.skip(|byte| matches!(byte, b'"' | b'\'' | b'`' | b'\\' | b']' | b'*'));
-    let is_option = text[word.start] == b'-';
+    let is_plain_word = !text[word.start + 1..word.end].iter().any(|byte| byte.is_ascii_uppercase() || *byte == b'_');
+    let is_keyword = text[word.start] == b'-' || !is_plain_word;
     let is_tag = text[..word.start].ends_with(b"<");
     let is_quoted = after_quote.at > after_name.at;
     let starts = [
@@ -122,7 +123,7 @@ fn value_starts(text: &[u8], word: Range<usize>) -> impl Iterator<Item = (usize,
         in_markup(after_quote, is_tag || is_quoted),
         as_argument(after_quote, is_quoted),
         in_value_field(after_quote),
-        after_space(after_quote, is_option),
+        after_space(after_quote, is_keyword && !is_quoted),
         in_sentence(after_quote),
     ];
     starts.into_iter().flatten()
@@ -196,12 +197,12 @@ fn in_value_field(mut cursor: Cursor) -> Option<(usize, Link)> {
 }
 
 /// `--name value`, `ENV NAME value`, `Bearer value`, "the name's value" or SQL's `PASSWORD 'value'`.
-fn after_space(mut cursor: Cursor, is_option: bool) -> Option<(usize, Link)> {
+fn after_space(mut cursor: Cursor, is_keyword: bool) -> Option<(usize, Link)> {
     if cursor.text[..cursor.at].ends_with(b"'") {
         cursor.take(&["s"]);
     }
     let is_spaced = !cursor.skip(is_blank).is_empty();
-    is_spaced.then(|| (cursor.at, if is_option && cursor.is_at_quote() { Link::Literal } else { Link::Prose }))
+    is_spaced.then(|| (cursor.at, if is_keyword && cursor.is_at_quote() { Link::Code } else { Link::Prose }))
 }
 
 /// "name is value", "name was changed to value" or "name for the staging database: value".

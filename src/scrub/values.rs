@@ -275,8 +275,9 @@ fn is_token(value: &[u8], link: Link, is_literal: bool) -> bool {
 }
 
 fn is_key(value: &[u8]) -> bool {
-    value.len() >= 20
-        && (looks::is_opaque(value) || (looks::is_hex(value) && is_random(value)) || has_random_part(value))
+    let is_pattern = contains(value, "a-z") || contains(value, "0-9]");
+    let is_generated = looks::is_opaque(value) || (looks::is_hex(value) && is_random(value)) || has_random_part(value);
+    value.len() >= 20 && is_generated && !is_pattern
 }
 
 fn has_random_part(value: &[u8]) -> bool {
