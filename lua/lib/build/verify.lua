@@ -1,0 +1,128 @@
+-- Checks a call's edits, and says what is new.
+local baseline = require("lib.build.baseline")
+local fingerprint = require("lib.build.fingerprint")
+local jobs = require("lib.build.jobs")
+local mewkit = require("mewkit")
+local run = require("lib.build.run")
+
+local SECONDS_PER_CALL = 60
+local MOST_RUNS = 40
+local LARGEST_FILE = 2 << 20
+local ROOM = 5000
+local REPORT = "@@BUILD_VERIFY_ERROR@@\nfile: %s\n%s\n@@END_BUILD_VERIFY@@"
+
+---Fills in what a job needs in order to run.
+---@param job build.Job
+---@return string? problem
+local function prepare(job)
+  if job.file then
+    local size = (mewkit.fs.stat(job.file) or {}).size or 0
+    job.text = size <= LARGEST_FILE and mewkit.fs.read(job.file) or nil
+    if not job.text then
+      return "the file is unreadable, or larger than 2 MiB"
+    end
+  end
+  local problem = job.problem or (job.checker.prepare and job.checker.prepare(job))
+  if problem or job.checker.check then
+    return problem
+  end
+  local program = job.find(job.argv[1])
+  if not program then
+    return job.argv[1] .. " is not installed"
+  end
+  job.argv[1] = program
+end
+
+---@param job build.Job
+---@param problem string
+---@return string? note nil when the session has heard it before.
+local function not_checked(job, problem)
+  local key = "not-checked:" .. mewkit.text.hash(job.checker.name .. problem:gsub("[%d.]+", "")):sub(1, 12)
+  if mewkit.state.get(key) or not mewkit.state.set(key, true) then
+    return nil
+  end
+  local cause = mewkit.text.one_line(mewkit.scrub(problem), 200):gsub("%.$", "")
+  return ("%s was not checked by %s: %s. This is said once, so silence is not a pass."):format(
+    mewkit.text.one_line(job.edits[1].path, 200),
+    job.checker.name,
+    cause
+  )
+end
+
+---After an attempt at a fix, silence would read as success.
+---@param job build.Job
+---@param known build.Baseline
+---@return string?
+local function still_standing(job, known)
+  local text = "%s: nothing new, but it still finds %d of the errors reported earlier."
+  return known.standing > 0 and text:format(job.checker.name, known.standing) or nil
+end
+
+---@class (exact) build.Result
+---@field errors? string New errors, as a section of the report.
+---@field note? string
+---@field problem? string Why it was not checked.
+
+---@param job build.Job
+---@param event mewkit.Event
+---@param seconds_left number
+---@param room integer
+---@return build.Result
+local function check(job, event, seconds_left, room)
+  local problem = prepare(job)
+  if problem then
+    return { problem = problem }
+  end
+  local before, current = baseline.get(job, event.agent_id), fingerprint(job)
+  if before and current and before.fingerprint == current then
+    return { note = still_standing(job, before) }
+  end
+  local errors, failure = run(job, seconds_left, event.project_root)
+  if not errors then
+    return { problem = failure or "it gave no result" }
+  end
+  local new, gone = baseline.compare(errors, before)
+  local caused, doubtful = {}, {}
+  if new[1] then
+    caused, doubtful = require("lib.build.report").choose(job, new, before ~= nil)
+  end
+  local outcome = { fingerprint = current, errors = errors, reported = caused, gone = gone }
+  local after = baseline.save(job, event.agent_id, before, outcome)
+  if not new[1] then
+    return { note = still_standing(job, after) }
+  end
+  local parts = { caused = caused, doubtful = doubtful, total = #errors, has_baseline = before ~= nil }
+  return { errors = require("lib.build.report").section(job, event, parts, room) }
+end
+
+---@param event mewkit.Event
+---@param edits mewkit.Edit[]
+---@param options table<string, any>
+---@return string
+return function(event, edits, options)
+  local deadline, room = mewkit.time.now() + SECONDS_PER_CALL, ROOM
+  local sections, notes, covered, runs, unshown = {}, {}, {}, {}, 0
+  local first_file
+  for _, job in ipairs(jobs.plan(edits, options, event.project_root)) do
+    local name, left = job.checker.name, deadline - mewkit.time.now()
+    if not (job.checker.unless and covered[job.checker.unless .. ":" .. (job.file or "")]) then
+      runs[name] = (runs[name] or 0) + 1
+      local result = left < 1 and { problem = "this call's time for checkers ran out" }
+        or runs[name] > MOST_RUNS and { problem = "too many files changed at once" }
+        or check(job, event, left, room)
+      covered[job.key] = not result.problem
+      notes[#notes + 1] = result.problem and not_checked(job, result.problem) or #notes < 5 and result.note or nil
+      if result.errors and room > 0 then
+        sections[#sections + 1], room = result.errors, room - #result.errors
+        first_file = first_file or job.edits[1].path
+      elseif result.errors then
+        unshown = unshown + 1
+      end
+    end
+  end
+  sections[#sections + 1] = unshown > 0 and ("... and errors from %d more checks"):format(unshown) or nil
+  if sections[1] then
+    table.insert(notes, 1, REPORT:format(mewkit.text.one_line(first_file, 200), table.concat(sections, "\n\n")))
+  end
+  return table.concat(notes, "\n")
+end
