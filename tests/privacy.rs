@@ -59,6 +59,11 @@ fn judges_more_labelled_calls() {
 }
 
 #[test]
+fn judges_further_labelled_calls() {
+    assert_labelled_calls("tests/fixtures/privacy/further-calls.jsonl");
+}
+
+#[test]
 fn a_refusal_names_the_file_and_the_way_out() {
     assert_has(read(&project(), ".env").block(), &[MARKER, ".env, which is a dotenv file", "guards.privacy.allow"]);
 }

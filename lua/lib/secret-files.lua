@@ -7,9 +7,10 @@ local M = {}
 local TEMPLATE_WORDS = " example examples sample template "
 -- After a dot, these mark a template, a public key or encrypted content.
 local HARMLESS_ENDINGS = " tmpl tpl j2 dist defaults schema pub enc encrypted vault gpg age sops "
-local CODE_AND_PROSE = " ts tsx js jsx mjs cjs mts cts py rb go rs java kt php lua md mdx rst html "
+local CODE_AND_PROSE = " ts tsx js jsx mjs cjs mts cts vue py rb go rs java kt cs swift c h cc cpp hpp php lua ex "
+  .. "md mdx rst html "
 local BACKUPS = " bak backup old orig save saved copy swp tmp "
-local KEY_STORES = " key p12 pfx p8 jks keystore ppk kdbx "
+local KEY_STORES = " key p12 pfx p8 pk8 pkcs12 jks keystore ppk kdbx "
 local DATA = " json yml yaml toml ini csv xml txt db properties tfvars cfg conf "
 local CREDENTIALS = " credentials .credentials .secrets .git-credentials .netrc _netrc .pypirc .pgpass .my.cnf .htpasswd "
   .. ".vault-token .s3cfg .boto .dockercfg .terraformrc kubeconfig credentials.tfrc.json "
@@ -19,6 +20,7 @@ local CREDENTIAL_PATHS = " .kube/config .docker/config.json gh/hosts.yml contain
   .. ".azure/msal_token_cache.json .m2/settings.xml rclone/rclone.conf etc/shadow "
 local CREDENTIAL_DIRECTORIES = " .ssh .aws .kube .gnupg .azure .config/gcloud .config/gh "
 local PUBLIC_IN_SSH = " config known_hosts known_hosts2 authorized_keys allowed_signers "
+local ONE_VALUE = " key keyfile apikey token password secret rsa "
 local LARGEST_LOOKED_INTO = 1 << 20
 
 local DOTENV, KEY, LOGIN = "a dotenv file", "a private key", "a credentials file"
@@ -87,6 +89,20 @@ local function names_credentials(stem)
   ) ~= nil
 end
 
+---Small files that hold one secret, such as `secrets/db_password`, `api_key.txt` and `gcp-key.json`.
+---@param parent string
+---@param name string
+---@return boolean
+local function holds_one_value(parent, name)
+  local stem = name:match("^(.+)%.txt$") or name:match("^(.+)%.json$") or name:match("^%.?[^.]+$")
+  if not stem or stem:find("^%.git") or stem:find("^readme") then
+    return false
+  end
+  local ending = stem:match("^.*[._-](%a+)$") or stem
+  local is_named = among(ONE_VALUE, ending) and (ending ~= stem or name ~= stem) and not stem:find("pub")
+  return is_named or parent == "secrets" or parent == ".secrets"
+end
+
 ---What kind of secret a path would hold, or nil. It need not exist.
 ---@param file string
 ---@return string? kind Such as "a private key".
@@ -125,6 +141,8 @@ function M.kind(file)
     or extension == "tfstate"
     or (among(DATA, extension) and names_credentials(stem))
   then
+    kind = LOGIN
+  elseif extension == "secret" or extension == "token" or holds_one_value(parent, name) then
     kind = LOGIN
   end
   return kind and not is_harmless(name) and kind or nil

@@ -31,6 +31,7 @@ pub fn describe(program: &str, args: &[Value], stdin: Option<&str>, effects: &mu
         "aws" | "gsutil" | "gcloud" | "rclone" | "docker" | "podman" | "kubectl" | "gh" => {
             transfer::cloud(program, args, effects);
         }
+        "xargs" | "parallel" | "fd" | "fdfind" => text::runner(program, args, effects),
         "tee" => text::tee(args, stdin, effects),
         "touch" => text::touch(args, effects),
         "patch" => text::patch(args, stdin, effects),

@@ -145,6 +145,9 @@ pub fn describe(program: &str, args: &[Value], effects: &mut Effects) {
     if options.has(row.quiet) || options.has("--help --version") {
         return;
     }
+    if program.ends_with("awk") {
+        options.operands.iter().take(1).for_each(|script| super::text::awk_program(script, effects));
+    }
     let operands = if options.has(row.in_place) { Modify } else { row.operands };
     for (index, file) in files(program, row, &options).enumerate() {
         match operands {

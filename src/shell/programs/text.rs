@@ -1,4 +1,4 @@
-//! Programs whose writes depend on their input or on the disk: `tee`, `touch` and `patch`.
+//! Programs whose effects depend on their input or on the disk, such as `tee`, `touch` and `patch`.
 
 use std::io::Read;
 
@@ -9,6 +9,31 @@ pub fn tee(args: &[Value], stdin: Option<&str>, effects: &mut Effects) {
     let options = Options::parse(args, "");
     let kind = if options.has("-a --append") { WriteKind::Modify } else { WriteKind::Write };
     options.operands.iter().for_each(|file| effects.write_text(file, kind, stdin));
+}
+
+/// Programs that run a command on a list which is not followed.
+pub fn runner(program: &str, args: &[Value], effects: &mut Effects) {
+    let options = Options::parse(args, "-a --arg-file");
+    let runs = match program {
+        "fd" | "fdfind" => options.has("-x -X --exec --exec-batch"),
+        "xargs" => options.has("-a --arg-file"),
+        _ => true,
+    };
+    effects.unclear.extend(runs.then(|| format!("{program} {}", Value::joined(args, " ").text)));
+}
+
+/// The files that an awk program names: `getline < "a"` and `print > "b"`.
+pub fn awk_program(program: &Value, effects: &mut Effects) {
+    let pieces: Vec<&str> = program.text.split('"').collect();
+    for pair in pieces.chunks_exact(2) {
+        let statement = pair[0].rsplit([';', '{', '\n']).next().unwrap_or_default().trim();
+        if statement.ends_with('<') && statement.contains("getline") {
+            effects.read(&program.with(pair[1]));
+        } else if statement.ends_with('>') && statement.contains("print") && !statement.contains('(') {
+            let kind = if statement.ends_with(">>") { WriteKind::Modify } else { WriteKind::Write };
+            effects.write(&program.with(pair[1]), kind);
+        }
+    }
 }
 
 /// Only a new file counts: the content of one that exists stays as it is.

@@ -61,6 +61,9 @@ pub fn cloud(program: &str, args: &[Value], effects: &mut Effects) {
     let options =
         Options::parse(args, "-n -c -d -F --namespace --profile --region --exclude --include --desc --body-file");
     let words: Vec<&str> = options.operands.iter().map(|operand| operand.text.as_str()).collect();
+    if program == "kubectl" && words == ["config", "view"] && options.has("--raw --flatten") {
+        return effects.read(&Value::known("~/.kube/config"));
+    }
     if program == "gh" {
         options.values("--body-file").for_each(|file| effects.read(file));
         let uploaded = match words.as_slice() {

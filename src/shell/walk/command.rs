@@ -131,7 +131,7 @@ impl Walker<'_> {
 
     fn xargs(&mut self, args: &[Value], context: Context, input: &Stream) -> Option<Stream> {
         let options = Options::leading(args, "-I -J -n -P -L -d -a -s -E --max-args --max-procs --delimiter");
-        if options.operands.is_empty() {
+        if options.operands.is_empty() || options.has("-a --arg-file") {
             return None;
         }
         let placeholder = options.value("-I -J --replace").map(|value| value.text.as_str());

@@ -106,7 +106,7 @@ impl<'a> Reader<'a, '_> {
             "dotenv_values" if first.is_empty() => self.note(&[Text(".env")], None),
             "dotenv_values" => self.note(first, None),
             "read" | "readlines" | "foreach" | "file" | "lines" if on("File IO Bun io") => self.note(first, None),
-            "read" if matches!(first, [Text(_)]) => self.note(first, None),
+            "read" if self.path(first).is_some() => self.note(first, None),
             "require" if matches!(first, [Text(name)] if name.ends_with(".json")) => self.note(first, None),
             "writeFile" | "writeFileSync" | "createWriteStream" | "writeTextFile" | "writeTextFileSync"
             | "file_put_contents" => self.note(first, Some(WriteKind::Write)),
