@@ -35,6 +35,10 @@ fn tool_matchers_follow_claude_code() {
         ("Bash", "PowerShell", true),
         ("mcp__.*", "mcp__db__query", true),
         ("^Web", "mcp__Web", false),
+        ("Webs?Fetch|Read$", "WebFetch", true),
+        ("Web(Search|Fetch)", "WebFetch", true),
+        ("(?i)webfetch|x", "WebFetch", true),
+        ("(?i)x|webfetch", "WebFetch", true),
         ("*", "Anything", true),
     ] {
         project.manifest(&format!(r#"{{ name = "rule", on = "PreToolUse", tools = "{matcher}" }}"#));
@@ -116,6 +120,15 @@ fn a_bad_entry_costs_only_itself() {
         assert_eq!(reply.context(), "good ran", "{entry}");
         assert_has(reply.notice(), &[message]);
     }
+}
+
+#[test]
+fn a_manifest_may_be_a_program_and_cannot_change_the_built_in_handlers() {
+    let project = Scratch::new();
+    let program = "string.format = nil return { { name = 'rule', on = table.concat({ 'Session', 'Start' }) } }";
+    project.write(".claude/hooks/handlers.lua", program).handler("rule", "return 'ran'");
+    let reply = project.run(&project.payload("SessionStart", json!({ "model": "claude-haiku-5-5" })));
+    assert_has(reply.context(), &["TRIVIAL/MINIMAL", "ran"]);
 }
 
 #[test]

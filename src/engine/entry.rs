@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use mlua::{Table, Value};
-use regex::bytes::RegexBuilder;
+use mlua::{BorrowedStr, Table, Value};
+use regex::bytes::{Regex, RegexBuilder};
 use serde_json::Value as Json;
 
 use super::script;
@@ -82,10 +82,11 @@ impl Entry {
     /// Lays a manifest's table over this entry.
     pub(super) fn apply(&mut self, table: &Table) -> Result<()> {
         let mut first_error = None;
-        let _ = table.for_each(|key: Value, value: Value| {
-            first_error = first_error.take().or(self.set(&key.to_string()?, value).err());
+        let walked = table.for_each(|key: BorrowedStr, value: Value| {
+            first_error = first_error.take().or(self.set(&key, value).err());
             Ok(())
         });
+        walked.ok().context("its keys must be names")?;
         first_error.map_or(Ok(()), Err)?;
         if !script::is_relative(self.script()) {
             bail!("a script's name must be a path inside the hooks directory");
@@ -185,7 +186,7 @@ impl Entry {
     }
 
     /// Claude Code's rule: names joined by `|` are exact, and anything else is an unanchored regex.
-    pub(super) fn matches_tool(&self, tool: &Tool) -> Result<bool> {
+    fn matches_tool(&self, tool: &Tool) -> Result<bool> {
         let Some(matcher) = &self.tools else { return Ok(true) };
         let mut names = [tool.name.as_str()].into_iter().chain(tool.aliases.iter().copied());
         if matcher.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-|, ".contains(&byte)) {
@@ -193,10 +194,31 @@ impl Entry {
                 names.any(|name| matcher.split(['|', ',']).any(|wanted| wanted.trim().eq_ignore_ascii_case(name)))
             );
         }
-        let regex = RegexBuilder::new(matcher).unicode(false).build();
-        let regex = regex.map_err(|_| anyhow!("`tools` is neither a list of names nor a regular expression"))?;
-        Ok(names.any(|name| regex.is_match(name.as_bytes())))
+        let candidates: Vec<&str> = names.filter(|name| could_match(matcher, name)).collect();
+        let regex = (!candidates.is_empty()).then(|| compile_matcher(matcher)).transpose()?;
+        Ok(regex.is_some_and(|regex| candidates.iter().any(|name| regex.is_match(name.as_bytes()))))
     }
+
+    /// The checks that are too slow for every hook call.
+    pub(super) fn check_fully(&self) -> Result<()> {
+        self.tools.iter().try_for_each(|matcher| compile_matcher(matcher).map(drop))
+    }
+}
+
+fn compile_matcher(matcher: &str) -> Result<Regex> {
+    let regex = RegexBuilder::new(matcher).unicode(false).build();
+    regex.map_err(|_| anyhow!("`tools` is neither a list of names nor a regular expression"))
+}
+
+/// Spares compiling a regex such as `mcp__db__.*` for a tool whose name lacks the plain text that it starts with.
+fn could_match(matcher: &str, name: &str) -> bool {
+    matcher.contains("(?")
+        || matcher.split('|').any(|choice| {
+            let choice = choice.trim_start_matches('^');
+            let plain = choice.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+            // Its last letter may be optional.
+            name.contains(&choice[..plain.saturating_sub(1)])
+        })
 }
 
 fn lua_error(error: mlua::Error) -> anyhow::Error {
@@ -210,7 +232,11 @@ fn one(key: &str, value: &Value) -> Result<String> {
 fn list(key: &str, value: &Value) -> Result<Vec<String>> {
     let texts = match value {
         Value::String(text) => Some(vec![text.to_string_lossy()]),
-        _ => convert::from_lua(value).ok().and_then(|json| serde_json::from_value(json).ok()),
+        Value::Table(table) => {
+            let texts: Option<Vec<_>> = table.sequence_values().map(|item| one(key, &item.ok()?).ok()).collect();
+            texts.filter(|texts| !texts.is_empty() || table.is_empty())
+        }
+        _ => None,
     };
     texts.with_context(|| format!("`{key}` must be text or a list of texts"))
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Entry, MANIFEST_FILE, dispatch::Dispatcher, embedded, script::Script, worker::Worker};
 use crate::{
     api::{self, Allowed, Call, Permissions, convert},
-    hook::{Event, Lane, Tool},
+    hook::{Event, Lane},
     project::{HOOKS_DIR, Project},
 };
 
@@ -43,8 +43,7 @@ pub fn inspect(project: &Project) -> Inventory {
     let mut describe = |lane, entry: Entry| {
         let script = Script::handler(&project.root, lane, entry.script());
         let compiled = script.as_ref().map_err(String::clone).and_then(|s| s.compile(&lua).map_err(|e| api::cause(&e)));
-        let any_tool = Tool { name: String::new(), aliases: Vec::new(), input_key: "", output: None, status: None };
-        let bad_matcher = entry.matches_tool(&any_tool).err().map(|error| format!("{MANIFEST_FILE}: {error}"));
+        let bad_matcher = entry.check_fully().err().map(|error| format!("{MANIFEST_FILE}: {error}"));
         let faults = compiled.err().into_iter().chain(bad_matcher).filter(|_| entry.enabled);
         problems.extend(faults.map(|fault| format!("{}: {fault}", entry.name)));
         Handler {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail};
-use mlua::Value;
+use mlua::{Lua, Value};
 
 use super::{
     entry::{DEFAULT_TIMEOUT, Entry},
@@ -40,6 +40,18 @@ impl Manifest {
     fn lay_over_from_project(&mut self, runtime: &mut Runtime, call: &Call) -> Result<(), String> {
         let Some(script) = Script::in_project(&call.project.root, "handlers")? else { return Ok(()) };
         let evaluate = |runtime: &mut Runtime| {
+            // A manifest that uses no global can harm nothing, so it can do without a Lua state of its own.
+            let shared = runtime.shared_vm()?;
+            let as_data = |lua: &Lua| {
+                let (manifest, globals) = (script.compile(lua)?, lua.create_table()?);
+                let refuse = lua.create_function(|_, ()| Err::<(), _>(mlua::Error::runtime("not plain data")))?;
+                globals.set_metatable(Some(lua.create_table_from([("__index", refuse)])?))?;
+                manifest.set_environment(globals)?;
+                manifest.call(())
+            };
+            if let Ok(list @ Value::Table(_)) = shared.enter(call.clone(), as_data) {
+                return self.lay_over(list);
+            }
             let vm = Vm::new(&runtime.watch, Some(call.project.root.clone()))?;
             match vm.enter(call.clone(), |lua| script.compile(lua)?.call(()))? {
                 Value::Nil if matches!(&script, Script::Source { source, .. } if source.trim_ascii().is_empty()) => {
@@ -59,7 +71,8 @@ impl Manifest {
             Ok(())
         })?;
         items.sort_by_key(|(position, _)| *position);
-        let (defaults, mut seen) = (self.entries.len(), HashSet::new());
+        let (defaults, mut seen) = (self.entries.len(), HashSet::with_capacity(items.len()));
+        self.entries.reserve(items.len());
         // `false` is what `condition and { ... }` leaves.
         for (position, item) in items.iter().filter(|(_, item)| item.as_boolean() != Some(false)) {
             if let Err(error) = self.add(item, defaults, &mut seen) {
