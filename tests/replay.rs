@@ -119,6 +119,21 @@ fn session_of(commands: &[&str]) -> String {
 }
 
 #[test]
+fn the_example_shows_a_secret_a_loop_the_budget_and_a_stop() {
+    let printed = Scratch::new().copy_in("examples/session").mewkit(&["replay", "session.jsonl"]).ok();
+    let words = printed.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_has(
+        &words,
+        &[
+            "0:00:29 PreToolUse Bash grep -n TAX_RATE .env blocked by privacy-block",
+            "0:04:45 PostToolUse Edit src/cart.rs context from loop-detection",
+            "1:12:07 PreToolUse Edit src/cart.rs context from budget-tracker This session has cost about $30.63",
+            "1:12:28 Stop blocked by pre-completion-check",
+        ],
+    );
+}
+
+#[test]
 fn spend_is_as_it_stood_at_each_call() {
     let mut scratch = Scratch::new();
     scratch.set("MEOWKIT_BUDGET_WARN", "2").set("MEOWKIT_BUDGET_CAP", "4");

@@ -11,12 +11,13 @@ use std::{
 
 use anstyle::Style;
 use anyhow::{Context, Result};
-use jiff::tz::TimeZone;
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::output::{self, BAD, CAUTION, FAINT, PLAIN, STRONG};
 use crate::{
     engine::replay::{self, Finding, Kind, Moment, Replay, Summary},
+    hook,
     host::transcript,
     project::Project,
     text,
@@ -55,7 +56,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
         args.transcripts.push(transcript::latest(&project.root).with_context(missing)?);
     }
     let mut printer: Box<dyn Printer> =
-        if args.json { Box::new(Json::default()) } else { Box::new(Timeline::new(args.full)) };
+        if args.json { Box::new(Json::default()) } else { Box::new(Timeline::new(&args)) };
     let (mut summary, mut status) = (Summary::new(), ExitCode::SUCCESS);
     for path in &args.transcripts {
         let opened =
@@ -123,7 +124,9 @@ trait Printer {
 
 struct Timeline {
     full: bool,
-    zone: TimeZone,
+    /// Handlers were named, so even what they say in every session is wanted.
+    narrowed: bool,
+    started: Option<Timestamp>,
     /// What each script said last in this session.
     last_said: HashMap<String, Vec<Finding>>,
 }
@@ -131,7 +134,9 @@ struct Timeline {
 impl Printer for Timeline {
     fn begin(&mut self, path: &Path, replay: &Replay) {
         self.last_said.clear();
-        let host = format!(" ({})\n", replay.playback.host.title());
+        self.started = replay.playback.started;
+        let started = self.started.map(|time| time.strftime(", %Y-%m-%d %H:%M UTC").to_string()).unwrap_or_default();
+        let host = format!(" ({}{started})\n", replay.playback.host.title());
         output::say_styled(&[(STRONG, &path.to_string_lossy()), (PLAIN, &host)]);
     }
 
@@ -146,7 +151,8 @@ impl Printer for Timeline {
             if !std::mem::replace(&mut headed, true) {
                 self.heading(moment);
             }
-            self.findings(said, repeated);
+            let is_briefing = moment.event == hook::SESSION_START && said[0].kind == Kind::Context;
+            self.findings(said, repeated, is_briefing && !self.narrowed);
         }
     }
 
@@ -182,13 +188,13 @@ impl Printer for Timeline {
 }
 
 impl Timeline {
-    fn new(full: bool) -> Timeline {
-        Timeline { full, zone: TimeZone::system(), last_said: HashMap::new() }
+    fn new(args: &Args) -> Timeline {
+        Timeline { full: args.full, narrowed: !args.handlers.is_empty(), started: None, last_said: HashMap::new() }
     }
 
     fn heading(&self, moment: &Moment) {
-        let time =
-            moment.timestamp.map(|time| time.to_zoned_datetime(self.zone.clone()).strftime("%H:%M:%S  ").to_string());
+        let elapsed = moment.timestamp.zip(self.started).map(|(now, start)| now.duration_since(start).as_secs());
+        let time = elapsed.map(|s| format!("{:>2}:{:02}:{:02}  ", s / 3600, s / 60 % 60, s % 60));
         let agent = moment.agent_id.as_ref().map(|agent| format!("[subagent {}]", text::prefix(agent, 13)));
         let subject = moment.subject.as_ref().map(|subject| text::one_line(subject, if self.full { 200 } else { 64 }));
         let details = [&moment.tool, &subject, &agent].into_iter().flatten().flat_map(|detail| [" ", detail]);
@@ -196,14 +202,14 @@ impl Timeline {
         output::say_styled(&[(FAINT, time), (STRONG, &moment.event), (PLAIN, &details.collect::<String>())]);
     }
 
-    /// Prints what one script said. Unless in full, that is its strongest text only.
-    fn findings(&self, said: &[Finding], repeated: bool) {
+    /// Prints what one script said. Unless in full, that is its strongest text, if not repeated or routine.
+    fn findings(&self, said: &[Finding], repeated: bool, routine: bool) {
         for Finding { handler, kind, text } in &said[..if self.full { said.len() } else { 1 }] {
             let (style, verb) = describe(*kind);
             let brief = repeated && !self.full;
             let label = format!(" {handler}{}", if brief { ", as before" } else { "" });
             output::say_styled(&[(PLAIN, INDENT), (style, verb), (PLAIN, &label)]);
-            if brief {
+            if brief || (routine && !self.full) {
                 continue;
             }
             let is_marker = |line: &str| line.starts_with("@@") && line.ends_with("@@");

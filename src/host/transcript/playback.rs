@@ -27,6 +27,7 @@ use crate::{
 pub struct Playback {
     pub host: Host,
     pub session: String,
+    pub started: Option<Timestamp>,
     /// Lines that were damaged or of no known kind.
     pub unknown_lines: u64,
     pub bytes_read: u64,
@@ -69,6 +70,7 @@ impl Playback {
         Ok(Playback {
             host,
             session: header.session.clone().unwrap_or_else(|| stem.into_owned()),
+            started: header.started,
             unknown_lines: 0,
             bytes_read: 0,
             bytes_in_all: size(transcript) + waiting.iter().map(|(path, _)| size(path)).sum::<u64>(),
