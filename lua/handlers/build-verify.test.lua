@@ -111,15 +111,31 @@ end)
 case("backs off from a slow checker, and catches up later", function(t)
   t.program("tsc", { seconds = 25 })
   edit(t):is_silent()
+  edit(t):is_silent()
   edit(t):tells("not checked", "slow")
-  for _ = 1, 13 do
+  for _ = 1, 12 do
     t.wait(5)
     edit(t):is_silent()
   end
-  t.equal(#t.runs(), 1)
+  t.equal(#t.runs(), 2)
   t.wait(60)
   tsc_finds(t, problem("src/a.ts", 1, "made meanwhile"))
   edit(t, "src/b.ts"):tells("made meanwhile")
+end)
+
+case("does not rest after a single slow run that filled a cache", function(t)
+  for _, seconds in ipairs({ 25, 1, 25, 1 }) do
+    t.program("tsc", { seconds = seconds })
+    edit(t):is_silent()
+  end
+  t.equal(#t.runs(), 4)
+end)
+
+case("copes with thousands of errors", function(t)
+  tsc_finds(t, old_problems("old.ts", 5000, 0))
+  edit(t):tells("4997 other errors")
+  tsc_finds(t, old_problems("old.ts", 5001, 0))
+  edit(t):tells("1 new error", "old 5001")
 end)
 
 case("spends at most a minute on one call", function(t)

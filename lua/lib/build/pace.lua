@@ -5,9 +5,8 @@ local mewkit = require("mewkit")
 local M = {}
 
 local SLOW_SECONDS = 3
-local VERY_SLOW_SECONDS = 15
--- It rests this many times as long as it ran.
-local REST_FACTOR = 4
+-- It rests this many times as long as it ran, past the seconds that any edit may cost.
+local REST_FACTOR, FREE_SECONDS = 4, 2
 local LEASE_SLACK = 2
 
 ---@class (exact) build.Pace
@@ -19,7 +18,7 @@ local LEASE_SLACK = 2
 ---@param job build.Job
 ---@return string
 local function key_of(job)
-  return ("checker:%s:%s"):format(job.checker.name, job.root)
+  return ("checker:%s:%s"):format(job.checker.name, job.base or job.root)
 end
 
 ---@param job build.Job
@@ -47,8 +46,9 @@ end
 function M.finish(job, seconds, timed_out)
   local slow = timed_out or seconds >= SLOW_SECONDS
   mewkit.project_state.update(key_of(job), function(pace)
-    if timed_out or seconds >= VERY_SLOW_SECONDS or (slow and pace and pace.slow) then
-      return { slow = true, from = mewkit.time.now(), seconds = seconds * REST_FACTOR }
+    if timed_out or (slow and pace and pace.slow) then
+      local rest = math.max(seconds, (seconds - FREE_SECONDS) * REST_FACTOR)
+      return { slow = true, from = mewkit.time.now(), seconds = rest }
     end
     return { slow = slow }
   end)

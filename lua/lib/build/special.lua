@@ -80,6 +80,7 @@ function M.prepare_cargo(job)
   local workspace = nearest.marked(job.root .. "/", job.checkout, { "Cargo.toml#[workspace" })
   -- Cargo prints paths from the workspace, and an edit can break any of its members.
   job.base = workspace or job.root
+  job.key, job.config = "cargo:" .. job.base, job.base .. "/Cargo.toml"
   add_args(job, "--workspace", "--keep-going")
   local lock, target = job.base .. "/Cargo.lock", job.base .. "/target"
   if mewkit.fs.exists(lock) then
