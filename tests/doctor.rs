@@ -161,3 +161,17 @@ fn state_is_checked_only_on_request() {
     assert_has(&findings(&project, "fail"), &["fixes", "cannot write in .meowkit/cache"]);
     assert_eq!(project.read(".meowkit/memory/fixes.json"), "{,");
 }
+
+#[test]
+fn checkers_are_listed_for_the_languages_in_the_project() {
+    let project = set_up("claude");
+    project.write("data.json", "{}").write("main.zig", "");
+    let checker = "{ files = { '**/*.zig' }, argv = { 'no-such-zig', '{file}' } }";
+    project.manifest(&format!("{{ name = 'build-verify', options = {{ checkers = {{ zig = {checker} }} }} }}"));
+    assert_has(&findings(&project, "warn"), &["zig cannot check edits: no-such-zig is not installed"]);
+    let passed = findings(&project, "pass");
+    assert!(passed.contains("json: built in") && !passed.contains("cargo"), "{passed}");
+
+    project.manifest("{ name = 'build-verify', enabled = false }");
+    assert_has(&findings(&project, "pass"), &["build-verify is off"]);
+}

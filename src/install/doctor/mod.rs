@@ -1,14 +1,14 @@
 //! Is this project really protected? Each check that does not pass comes with its fix.
 
+mod checkers;
 mod hosts;
 mod settings;
 mod state;
 
 use serde::Serialize;
-use serde_json::Value;
 
 use super::program;
-use crate::{engine, hook::Lane, host::registration, project::Project};
+use crate::{engine, host::registration, project::Project};
 
 #[derive(Serialize)]
 pub struct Check {
@@ -49,16 +49,11 @@ pub fn examine(project: &Project, with_state: bool) -> Vec<Check> {
     ));
 
     checks.extend(settings::check(project));
-    checks.extend(checkers(project));
+    checks.extend(checkers::check(project, &inventory.handlers));
     if with_state {
         checks.extend(state::check(project));
     }
     checks
-}
-
-fn checkers(project: &Project) -> Vec<Check> {
-    let _ = engine::call_command(project, Lane::Run, "checkers", Value::Null);
-    Vec::new()
 }
 
 fn or_pass(faults: Vec<Check>, name: &'static str, message: impl Into<String>) -> Vec<Check> {
