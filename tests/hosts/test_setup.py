@@ -1,0 +1,75 @@
+"""What `init` writes and `doctor` reports, against the programs that read it."""
+
+import hashlib
+import json
+import re
+import shutil
+
+import pytest
+
+SETTINGS = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json", "gemini": ".gemini/settings.json"}
+WITH_HOOK_REVIEW = ["--sandbox", "workspace-write"]
+
+
+def is_guarded(project, host, **script):
+    project.write(".env", "TOKEN=value\n")
+    return "@@PRIVACY_BLOCK@@" in project.session(host, [{"shell": "cat .env"}], **script).everything_sent
+
+
+def trust_as_codex_does(project):
+    file = project.root / SETTINGS["codex"]
+    with (project.home / ".codex/config.toml").open("a") as config:
+        for event, groups in json.loads(file.read_text())["hooks"].items():
+            name = re.sub("(?<=.)([A-Z])", r"_\1", event).lower()
+            for position, group in enumerate(groups):
+                identity = {"event_name": name, "hooks": [{**group["hooks"][0], "async": False}]}
+                digest = hashlib.sha256(json.dumps(identity, sort_keys=True, separators=(",", ":")).encode())
+                config.write(f'[hooks.state."{file}:{name}:{position}:0"]\n')
+                config.write(f'trusted_hash = "sha256:{digest.hexdigest()}"\n')
+
+
+def test_doctor_agrees_with_codex_about_trust(project):
+    project.mewkit("init", "--host", "codex")
+    assert not is_guarded(project, "codex", args=WITH_HOOK_REVIEW)
+    assert "does not trust every hook" in project.mewkit("doctor", status=1)
+
+    trust_as_codex_does(project)
+    project.mewkit("init")
+    assert is_guarded(project, "codex", args=WITH_HOOK_REVIEW)
+    assert "Codex trusts the project and each hook" in project.mewkit("doctor")
+
+    project.write(SETTINGS["codex"], project.read(SETTINGS["codex"]).replace('"timeout": 30', '"timeout": 31'))
+    assert not is_guarded(project, "codex", args=WITH_HOOK_REVIEW)
+    assert "changed since you trusted it" in project.mewkit("doctor")
+
+
+@pytest.mark.parametrize(
+    "opening",
+    ["\ufeff{", "{ // note\n", '{ "x": [1,],', '{ "disableAllHooks": true,', '{ "hooksConfig": {"enabled": false},'],
+    ids=["bom", "comment", "trailing-comma", "disableAllHooks", "hooksConfig"],
+)
+def test_doctor_fails_just_when_the_host_ignores_its_settings(project, host, opening):
+    project.mewkit("init", "--host", host)
+    project.write(SETTINGS[host], project.read(SETTINGS[host]).replace("{", opening, 1))
+    guarded = is_guarded(project, host)
+    # Codex's trust step, which the rig waives, is not the subject here.
+    shutil.rmtree(project.home / ".codex", ignore_errors=True)
+    project.mewkit("doctor", status=0 if guarded else 1)
+
+
+def test_after_uninstall_the_host_runs_no_hook(project, host):
+    project.mewkit("init", "--host", host)
+    project.mewkit("uninstall")
+    assert not is_guarded(project, host)
+
+
+def test_the_language_server_flags_a_typo_in_a_new_handler(project):
+    project.mewkit("init")
+    project.mewkit("handlers", "new", "rule")
+    check = ["lua-language-server", "--check", ".", "--checklevel=Warning", "--logpath", project.directory / "log"]
+    project.run(*check)
+    script = project.read(".claude/hooks/rule.lua").replace("event.edits", "event.edtis")
+    project.write(".claude/hooks/rule.lua", f'local mewkit = require("mewkit")\nmewkit.evn.get("A")\n{script}')
+    problems = project.run(*check, status=1)
+    assert "Undefined field `evn`" in problems
+    assert "Undefined field `edtis`" in problems
