@@ -3,8 +3,8 @@
 use std::{
     fs::{File, OpenOptions},
     io,
-    path::Path,
-    sync::mpsc,
+    path::{Path, PathBuf},
+    sync::{Mutex, PoisonError, mpsc},
     thread,
     time::Duration,
 };
@@ -15,6 +15,9 @@ use fs4::{FileExt, TryLockError};
 use super::atomic::{self, Durability, TempName};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
+
+/// Locks that this process has waited for in vain. A wait for each handler would outlast the host's patience.
+static STUCK: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// Released when dropped.
 #[derive(Debug)]
@@ -36,18 +39,18 @@ impl Lock {
             Err(TryLockError::WouldBlock) => {}
             Err(TryLockError::Error(error)) => return Err(error).with_context(cannot_lock),
         }
-        // The system's own queue is fairer than polling, but has no deadline: wait in it on another thread.
-        let (sender, receiver) = mpsc::channel();
-        let wait = move || sender.send(FileExt::lock(&file).map(|()| file));
-        thread::Builder::new().spawn(wait).with_context(cannot_lock)?;
-        match receiver.recv_timeout(LONGEST_WAIT) {
-            Ok(locked) => Ok(Lock { _file: locked.with_context(cannot_lock)? }),
-            Err(_) => bail!(
-                "another process has held the lock {} for over {} s; try again",
-                path.display(),
-                LONGEST_WAIT.as_secs()
-            ),
+        let stuck = || STUCK.lock().unwrap_or_else(PoisonError::into_inner);
+        if !stuck().iter().any(|known| known == path) {
+            // The system's own queue is fairer than polling, but has no deadline: wait in it on another thread.
+            let (sender, receiver) = mpsc::channel();
+            let wait = move || sender.send(FileExt::lock(&file).map(|()| file));
+            thread::Builder::new().spawn(wait).with_context(cannot_lock)?;
+            match receiver.recv_timeout(LONGEST_WAIT) {
+                Ok(locked) => return Ok(Lock { _file: locked.with_context(cannot_lock)? }),
+                Err(_) => stuck().push(path.to_owned()),
+            }
         }
+        bail!("another process has held the lock {} for over {} s; try again", path.display(), LONGEST_WAIT.as_secs())
     }
 
     /// Replaces a file that this lock covers. It also clears the temp file of a writer that was killed.
