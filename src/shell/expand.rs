@@ -106,7 +106,9 @@ fn first_group(pattern: &str) -> Option<(usize, usize, Vec<String>)> {
         match byte {
             b'{' if open.len() > MAX_DEPTH => return None,
             b'{' => open.push(vec![at]),
-            b',' => open.last_mut().into_iter().for_each(|marks| marks.push(at)),
+            b',' => {
+                open.last_mut().filter(|marks| marks.len() <= MAX_WORDS).into_iter().for_each(|marks| marks.push(at))
+            }
             b'}' => {
                 let Some(mut marks) = open.pop() else { continue };
                 marks.push(at);

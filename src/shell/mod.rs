@@ -32,7 +32,9 @@ const MAX_TIME: Duration = Duration::from_secs(1);
 
 /// Follows `line` as Bash would run it in `cwd`.
 pub fn parse(line: &str, cwd: &Path, home: Option<&Path>) -> Script {
-    let (commands, unclear) = walk::line(line, cwd, home, Instant::now() + MAX_TIME);
+    // Only copying a big heredoc takes time too.
+    let deadline = Instant::now() + MAX_TIME + Duration::from_nanos(50 * line.len() as u64);
+    let (commands, unclear) = walk::line(line, cwd, home, deadline);
     let mut seen = HashSet::new();
     let reads = commands.iter().flat_map(|command| &command.reads).filter(|path| seen.insert(*path)).cloned().collect();
     let writes = net_writes(commands.iter().flat_map(|command| &command.writes));

@@ -116,6 +116,8 @@ fn a_line_past_a_bound_is_opaque() {
         nested("true && ", ""),
         nested("a | ", ""),
         format!("cat {}", "{a,b}".repeat(40)),
+        "a;".repeat(100_000),
+        format!("cat {{{}}}", "a,".repeat(100_000)),
         "cat {1..99999999}".to_owned(),
         format!("a=xx; {} cat $a", "a=$a$a; ".repeat(60)),
         format!("a=(x); {} cat $a", "a=(${a[@]} ${a[@]}); ".repeat(60)),

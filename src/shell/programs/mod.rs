@@ -32,6 +32,7 @@ pub fn describe(program: &str, args: &[Value], stdin: Option<&str>, effects: &mu
             transfer::cloud(program, args, effects);
         }
         "xargs" | "parallel" | "fd" | "fdfind" => text::runner(program, args, effects),
+        "trap" => effects.lines.extend(args.first().filter(|_| args.len() > 1).map(|line| Value::known(&line.text))),
         "tee" => text::tee(args, stdin, effects),
         "touch" => text::touch(args, effects),
         "patch" => text::patch(args, stdin, effects),

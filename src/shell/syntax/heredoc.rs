@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 /// Followed by the index of a heredoc.
-pub const MARKER: &str = "__heredoc__";
+const MARKER: &str = "__heredoc__";
 
 #[derive(Default)]
 pub struct Heredoc {
@@ -25,7 +25,7 @@ enum Inside {
 }
 
 pub fn lift(text: &str) -> (Cow<'_, str>, Vec<Heredoc>) {
-    if !text.contains("<<") {
+    if !text.contains("<<") && !text.contains("\n\\") {
         return (text.into(), Vec::new());
     }
     let bytes = text.as_bytes();
@@ -35,6 +35,11 @@ pub fn lift(text: &str) -> (Cow<'_, str>, Vec<Heredoc>) {
     while at < bytes.len() {
         let inside = nesting.last().copied();
         match &bytes[at..] {
+            // The grammar joins a line that starts with a backslash to the one before it, unless a blank comes first.
+            [b'\\', ..] if inside != Some(Inside::DoubleQuotes) && bytes[..at].ends_with(b"\n") => {
+                source.extend([&text[copied..at], " "]);
+                (copied, at) = (at, at + 1);
+            }
             [b'\\', ..] => at += 1,
             [b'"', ..] if inside == Some(Inside::DoubleQuotes) => drop(nesting.pop()),
             [b'$', b'(', rest @ ..] => {
@@ -76,6 +81,11 @@ pub fn lift(text: &str) -> (Cow<'_, str>, Vec<Heredoc>) {
         at += 1;
     }
     ((source + &text[copied..]).into(), heredocs)
+}
+
+/// The heredoc that a redirect's target stands for.
+pub fn marked<'a>(target: &str, heredocs: &'a [Heredoc]) -> Option<&'a Heredoc> {
+    heredocs.get(target.strip_prefix(MARKER)?.parse::<usize>().ok()?)
 }
 
 /// Reads what follows `<<`, and returns the text after the delimiter.

@@ -171,8 +171,7 @@ impl<'a> Lowering<'a> {
     fn redirect(&mut self, node: Node, stage: &mut Stage) {
         let (targets, operator): (Vec<_>, Vec<_>) = children(node).into_iter().partition(|n| super::word::is_word(*n));
         let operator: String = operator.into_iter().filter(|n| !n.is_extra()).map(|n| self.text(n)).collect();
-        let marker = targets.first().and_then(|target| self.text(*target).strip_prefix(heredoc::MARKER));
-        let heredoc = marker.and_then(|index| self.heredocs.get(index.parse::<usize>().ok()?));
+        let heredoc = targets.first().and_then(|target| heredoc::marked(self.text(*target), self.heredocs));
         let mut targets = self.words(&targets).into_iter();
         if !operator.ends_with('-')
             && let Some(mut target) = targets.next()

@@ -10,12 +10,10 @@ use std::{rc::Rc, time::Instant};
 /// Parses `text`, which is already nested `depth` deep.
 pub fn parse(text: &str, depth: usize, deadline: Instant) -> Parsed {
     let (source, heredocs) = heredoc::lift(text);
-    if heredocs.is_empty()
-        && let Some(list) = plain::parse(&source)
-    {
-        return Parsed { list, complete: true };
+    match plain::parse(&source, &heredocs) {
+        Some(list) => Parsed { list, complete: true },
+        None => lower::parse(&source, &heredocs, depth, deadline.min(Instant::now() + super::MAX_TIME)),
     }
-    lower::parse(&source, &heredocs, depth, deadline)
 }
 
 pub struct Parsed {
@@ -167,5 +165,30 @@ impl ListBuilder {
     fn finish(mut self) -> List {
         self.operator(";");
         self.list
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_lines_are_read_as_the_grammar_reads_them() {
+        const PIECES: &str =
+            "a·a·b.c·-x·--y=1·*.ts·~/d·é·'e f'·\"g h\"·i'j'·7·&&·||·|·;·\n·> k·>>k·2>&1·< k·<<'E'·\nE\n";
+        let pieces: Vec<&str> = PIECES.split('·').collect();
+        let (mut random, mut compared) = (fastrand::Rng::with_seed(3), 0);
+        for _ in 0..3_000 {
+            let line =
+                (0..random.usize(1..8)).fold("t".to_owned(), |line, _| line + " " + random.choice(&pieces).unwrap());
+            let (source, heredocs) = heredoc::lift(&line);
+            let Some(list) = plain::parse(&source, &heredocs) else { continue };
+            let parsed = lower::parse(&source, &heredocs, 0, Instant::now() + std::time::Duration::from_secs(60));
+            if parsed.complete {
+                assert_eq!(list, parsed.list, "{line:?}");
+                compared += 1;
+            }
+        }
+        assert!(compared > 1_000, "{compared}");
     }
 }

@@ -1,16 +1,25 @@
 //! Most lines are plain or quoted words with a few operators. Those are read here, without starting the parser.
 
-use super::{List, ListBuilder, Part, Redirect, Stage, Word};
+use super::{
+    List, ListBuilder, Part, Redirect, Stage, Word,
+    heredoc::{self, Heredoc},
+};
 
 const KEYWORDS: &str = "if then elif else fi for select while until do done case esac in function coproc \
     export declare typeset local readonly unset unsetenv";
 
+/// Longer lines go to the parser, which has a deadline.
+const MAX_LENGTH: usize = 8192;
+
 /// `None` when the line needs the real grammar.
-pub fn parse(line: &str) -> Option<List> {
+pub fn parse(line: &str, heredocs: &[Heredoc]) -> Option<List> {
+    if line.len() > MAX_LENGTH {
+        return None;
+    }
     let mut builder = ListBuilder::default();
     let mut rest = line.trim_matches([' ', '\t', '\n']);
     loop {
-        builder.stage(command(&mut rest)?);
+        builder.stage(command(&mut rest, heredocs)?);
         if rest.is_empty() {
             return Some(builder.finish());
         }
@@ -18,16 +27,21 @@ pub fn parse(line: &str) -> Option<List> {
     }
 }
 
-fn command(rest: &mut &str) -> Option<Stage> {
+fn command(rest: &mut &str, heredocs: &[Heredoc]) -> Option<Stage> {
     let (mut words, mut redirects) = (Vec::new(), Vec::new());
     loop {
         *rest = rest.trim_start_matches([' ', '\t']);
         if rest.is_empty() || rest.starts_with(['&', '|', ';', '\n']) {
             break;
         }
-        if let Some(operator) = take_any(rest, &["2>&", "2>>", "2>", ">>", ">"]) {
+        if let Some(operator) = take_any(rest, &["2>&", "2>>", "2>", ">>", ">", "<"]) {
             *rest = rest.trim_start_matches(' ');
-            redirects.push(Redirect::File { operator: operator.to_owned(), target: word(rest)? });
+            let heredoc = heredoc::marked(rest.split(' ').next()?, heredocs);
+            let target = word(rest)?;
+            redirects.push(match heredoc {
+                Some(heredoc) => Redirect::Text(vec![Part::Quoted(heredoc.literal.then(|| heredoc.body.clone())?)]),
+                None => Redirect::File { operator: operator.to_owned(), target },
+            });
         } else {
             words.push(word(rest)?);
         }

@@ -85,6 +85,8 @@ impl Walker<'_> {
         }
         let started = match program.as_str() {
             "eval" => Some(self.wrapped("eval", |this| this.inner_line(&Value::joined(args, " "), context, input))),
+            // The grammar takes the brace in `time { a; }` for a program.
+            "{" => Some(self.nested(|this| this.run(args, context, input))),
             "xargs" => self.xargs(args, context, input),
             _ if listed(SHELLS, &program) => self.new_shell(&program, args, context, input),
             _ => None,
