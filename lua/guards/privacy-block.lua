@@ -55,7 +55,7 @@ function Judge:by_name(file)
   local kind = secret_files.kind(file) or (secret_files.is_store(file) and STORE)
   -- A virtual environment may be called `.env`.
   if kind and kind ~= STORE and (mewkit.fs.stat(file) or {}).kind == "directory" then
-    kind = nil
+    kind = false
   end
   kind = kind or (is_listed(self.deny, file) and "listed in guards.privacy.deny")
   return kind and not is_listed(self.allow, file) and kind or nil
