@@ -189,7 +189,7 @@ case("starts a checker for every extension in the table", function(t)
   local tried = 0
   t.program("python", false)
   for name, checker in pairs(require("lib.build.checkers")) do
-    for _, glob in ipairs(type(checker.files) == "table" and checker.files or { checker.files }) do
+    for _, glob in ipairs(checker.files) do
       local stem, extensions = glob:match("^%*%*/(.*)%.{?([%w,]+)}?$")
       for extension in (checker.argv and extensions or ""):gmatch("%w+") do
         tried = tried + 1

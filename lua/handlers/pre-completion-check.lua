@@ -2,9 +2,10 @@
 local mewkit = require("mewkit")
 
 ---Hands the project's own check commands to the other handlers, which cannot see this one's options.
----@param commands? string|string[]
-local function share(commands)
-  commands = type(commands) == "string" and { commands } or commands or {}
+---@param given any As the manifest has it.
+local function share(given)
+  ---@type any
+  local commands = type(given) == "string" and { given } or given or {}
   local is_list = type(commands) == "table" and (commands[1] ~= nil or next(commands) == nil)
   for _, command in ipairs(is_list and commands or {}) do
     is_list = is_list and type(command) == "string"

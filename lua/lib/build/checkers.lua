@@ -4,7 +4,7 @@ local special = require("lib.build.special")
 ---@class (exact) build.Checker
 ---@field name? string Its key in the table.
 ---@field is_own? boolean The project added it.
----@field files string|string[] Globs of the files whose edits start it.
+---@field files string[] Globs of the files whose edits start it.
 ---@field argv? string[] With `{file}`, it checks one file; without, a whole project. `{cache}` is a directory of its own.
 ---@field root? string[] It runs in the nearest directory with one of these files. See lib/nearest.lua.
 ---@field optional? boolean Without such a file the project does not use it, and nothing is said.
@@ -42,7 +42,7 @@ return {
     prepare = special.prepare_tsc,
   },
   eslint = {
-    files = "**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}",
+    files = { "**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}" },
     root = {
       "eslint.config.js",
       "eslint.config.mjs",
@@ -62,7 +62,7 @@ return {
     parse = special.parse_eslint,
   },
   node = {
-    files = "**/*.{js,mjs,cjs}",
+    files = { "**/*.{js,mjs,cjs}" },
     unless = "eslint",
     argv = { "node", "--check", "{file}" },
     quick = true,
@@ -71,14 +71,14 @@ return {
   },
 
   ruff = {
-    files = "**/*.{py,pyi}",
+    files = { "**/*.{py,pyi}" },
     root = { "ruff.toml", ".ruff.toml", "pyproject.toml#[tool.ruff" },
     optional = true,
     argv = { "ruff", "check", "--no-cache", "--no-fix", "--force-exclude", "--output-format=concise", "{file}" },
     quick = true,
   },
   mypy = {
-    files = "**/*.{py,pyi}",
+    files = { "**/*.{py,pyi}" },
     root = { "mypy.ini", ".mypy.ini", "pyproject.toml#[tool.mypy", "setup.cfg#[mypy" },
     optional = true,
     argv = { "mypy", "--cache-dir={cache}", "--no-pretty", "--no-color-output", "--no-install-types" },
@@ -86,7 +86,7 @@ return {
     prepare = special.prepare_mypy,
   },
   python = {
-    files = "**/*.{py,pyi}",
+    files = { "**/*.{py,pyi}" },
     unless = "ruff",
     argv = { "python3", "-I", "-S", "-W", "ignore", "-c", PYTHON_SYNTAX, "{file}" },
     quick = true,
@@ -100,7 +100,7 @@ return {
     parse = special.parse_go,
   },
   ["go-test"] = {
-    files = "**/*_test.go",
+    files = { "**/*_test.go" },
     root = { "go.mod" },
     argv = { "go", "test", "-c", "-vet=off", "-o", "{null}", "{directory}" },
     env = GO_OFFLINE,
@@ -108,16 +108,16 @@ return {
   },
 
   rubocop = {
-    files = "**/*.{rb,rake}",
+    files = { "**/*.{rb,rake}" },
     root = { ".rubocop.yml" },
     optional = true,
     argv = { "rubocop", "--cache", "false", "--format", "emacs", "--force-exclusion", "{file}" },
   },
-  ruby = { files = "**/*.{rb,rake}", unless = "rubocop", argv = { "ruby", "-W0", "-c", "{file}" }, quick = true },
-  php = { files = "**/*.php", argv = { "php", "-n", "-l", "{file}" }, quick = true },
+  ruby = { files = { "**/*.{rb,rake}" }, unless = "rubocop", argv = { "ruby", "-W0", "-c", "{file}" }, quick = true },
+  php = { files = { "**/*.php" }, argv = { "php", "-n", "-l", "{file}" }, quick = true },
 
   shellcheck = {
-    files = "**/*.{sh,bash}",
+    files = { "**/*.{sh,bash}" },
     root = { ".shellcheckrc" },
     optional = true,
     argv = { "shellcheck", "--format=gcc", "--severity=warning", "{file}" },
@@ -125,13 +125,13 @@ return {
     parse = special.parse_with_warnings,
   },
   bash = {
-    files = "**/*.{sh,bash}",
+    files = { "**/*.{sh,bash}" },
     unless = "shellcheck",
     argv = { "bash", "-O", "extglob", "-n", "{file}" },
     quick = true,
     prepare = special.prepare_bash,
   },
 
-  lua = { files = "**/*.lua", check = special.check_lua, quick = true },
-  json = { files = "**/*.{json,jsonc}", check = special.check_json, quick = true },
+  lua = { files = { "**/*.lua" }, check = special.check_lua, quick = true },
+  json = { files = { "**/*.{json,jsonc}" }, check = special.check_json, quick = true },
 }

@@ -35,6 +35,7 @@ local function merged(name, built_in, given)
   if type(given) ~= "table" then
     refuse("must be false, or a table with `files` and `argv`")
   end
+  ---@type table<string, any>
   local row = { name = name, is_own = not built_in }
   for key, value in pairs(built_in or {}) do
     row[key] = value

@@ -107,9 +107,11 @@ return function(event, edits, options)
     local name, left = job.checker.name, deadline - mewkit.time.now()
     if not (job.checker.unless and covered[job.checker.unless .. ":" .. (job.file or "")]) then
       runs[name] = (runs[name] or 0) + 1
-      local result = left < 1 and { problem = "this call's time for checkers ran out" }
-        or runs[name] > MOST_RUNS and { problem = "too many files changed at once" }
-        or check(job, event, left, room)
+      job.problem = job.problem
+        or (left < 1 and "this call's time for checkers ran out")
+        or (runs[name] > MOST_RUNS and "too many files changed at once")
+        or nil
+      local result = check(job, event, left, room)
       covered[job.key] = not result.problem
       notes[#notes + 1] = result.problem and not_checked(job, result.problem) or #notes < 5 and result.note or nil
       if result.errors and room > 0 then

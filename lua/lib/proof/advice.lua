@@ -162,11 +162,9 @@ function M.what_to_run(record, event)
   local own, commands, seen = (mewkit.state.get("check-commands") or {})[1], {}, {}
   for _, checkout in ipairs(records.checkouts(record)) do
     for _, path in ipairs(table.move(record.paths[checkout], 1, 20, 1, {})) do
-      local directory, command = checkout, own
-      if not own then
-        directory, command = command_for(checkout, path)
-      end
-      local line = directory and ("`%s`"):format(run_in(directory, command, event))
+      local directory, command = command_for(checkout, path)
+      directory, command = own and checkout or directory, own or command
+      local line = directory and command and ("`%s`"):format(run_in(directory, command, event))
       if line and not seen[line] and #commands < MOST_COMMANDS then
         commands[#commands + 1], seen[line] = line, true
       end
