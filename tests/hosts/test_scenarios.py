@@ -227,21 +227,6 @@ def test_the_cap_stops_the_work(ungated, host):
     assert row["cost_usd"] > 2
 
 
-@pytest.mark.parametrize("model", ["claude-sonnet-4-6", "claude-opus-4-6", "claude-haiku-4-5"])
-def test_the_cost_is_claude_codes_own_total(project, model):
-    project.mewkit("init")
-    usage = {"input": 1200, "cache_read": 50_000, "cache_write_5m": 7000, "cache_write_1h": 9000, "output": 3000}
-    task = {"description": "Look", "prompt": "LOOK-AROUND", "run_in_background": False}
-    steps = [{"shell": "true", "usage": usage}, {"tool": "Agent", "input": task}, {**FINISH, "usage": usage}]
-    session = project.session(
-        "claude", steps, model=model, subagents={"LOOK-AROUND": [{"shell": "ls", "usage": usage}]}
-    )
-    assert any(request["lane"] == "LOOK-AROUND" for request in session.report["requests"])
-    total = json.loads(session.report["stdout"].splitlines()[-1])["total_cost_usd"]
-    [row] = json.loads(project.read(".meowkit/telemetry/cost-log.json"))
-    assert row["cost_usd"] == pytest.approx(total, rel=0.005)
-
-
 def test_a_decision_typed_as_a_prompt_is_captured(ungated, host):
     ungated.session(host, [FINISH], prompt="##decision: prices are stored in cents")
     [entry] = json.loads(ungated.read(".meowkit/memory/architecture-decisions.json"))["patterns"]

@@ -38,12 +38,11 @@ pub struct Registered {
     pub lane: Lane,
     /// By our name.
     pub event: String,
-    pub command: String,
 }
 
 /// mewkit's entries in the project's settings for `host`.
 pub fn registered(root: &Path, host: Host) -> Result<Vec<Registered>> {
-    let ours = |hook: Hook| Some(Registered { lane: hook.lane()?, event: hook.event, command: hook.command });
+    let ours = |hook: Hook| Some(Registered { lane: hook.lane()?, event: hook.event });
     Ok(HookSettings::open(root, host)?.hooks().into_iter().filter_map(ours).collect())
 }
 
