@@ -22,10 +22,9 @@ local function status(event)
 end
 
 ---@param request { approve?: "plan"|"review", path?: string, by?: string, ack?: boolean }
+---@param event mewkit.Event
 ---@return table
-return function(request)
-  local root = mewkit.fs.locate(".").file
-  local event = { root = root, project_root = root } --[[@as mewkit.Event]]
+return function(request, event)
   if not request.approve then
     return status(event)
   end

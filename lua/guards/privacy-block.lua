@@ -1,5 +1,4 @@
 -- Refuses calls that would reveal, copy, overwrite or delete a secret file. Naming or listing one is fine.
-local git_command = require("lib.git-command")
 local mewkit = require("mewkit")
 local secret_files = require("lib.secret-files")
 
@@ -163,19 +162,19 @@ function Judge:emptied(directory)
   end
 end
 
----@param git mewkit.GitCommand
+---@param git mewkit.GitCall
 ---@return string? refusal
 ---@return string? question
 function Judge:git(git)
-  local flags = " " .. table.concat(git.args, " ")
-  if flags:find(" %-%a*n") or flags:find(" --dry-run", 1, true) then
+  local flags = git.flags
+  if flags.n or flags["dry-run"] then
     return nil
-  elseif git.subcommand == "clean" and flags:find(" %-%a*[xX]") then
-    local narrowed = flags:find(" %-e") or flags:find(" %-%-exclude") or flags:find(" [^ .-]")
+  elseif git.subcommand == "clean" and (flags.x or flags.X) then
+    local narrowed = flags.e or flags.exclude or (git.operands[1] or "."):find("^[^.]")
     return nil, not narrowed and self:emptied(git.cwd) or nil
   end
-  for _, arg in ipairs(git.subcommand == "add" and git.args or {}) do
-    local refusal = not arg:find("^[-:]") and self:refuse("commit", arg:find("^/") and arg or git.cwd .. "/" .. arg)
+  for _, path in ipairs(git.subcommand == "add" and git.operands or {}) do
+    local refusal = not path:find("^:") and self:refuse("commit", path:find("^/") and path or git.cwd .. "/" .. path)
     if refusal then
       return refusal
     end
@@ -234,7 +233,7 @@ function Judge:shell(line)
   local script = mewkit.shell.parse(line)
   local refusal, question = any(script.unclear, self.unclear, self), nil
   for _, command in ipairs(script.commands) do
-    local git = git_command(command)
+    local git = command.git
     if git then
       local refused, asked = self:git(git)
       refusal, question = refusal or refused, question or asked
@@ -277,7 +276,8 @@ function Judge:edits()
   end
 end
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   if not event.tool then
     return nil

@@ -38,8 +38,8 @@ local function next_step(event, checkout, status, from_index)
 end
 
 ---@param event mewkit.Event
----@param call shipping.Call
----@param staging shipping.Call[]
+---@param call mewkit.GitCall
+---@param staging mewkit.GitCall[]
 ---@param written string[] Code that the same line writes first.
 ---@return mewkit.Verdict?
 local function judge(event, call, staging, written)
@@ -85,8 +85,7 @@ return function(event)
   local files, shipping = require("lib.files"), require("lib.shipping")
   local staging, written, notice = {}, {}, nil
   for _, command in ipairs(mewkit.shell.parse(line).commands) do
-    local git = require("lib.git-command")(command)
-    local call = git and shipping.parse(git)
+    local call = command.git
     if call and STAGING[call.subcommand] then
       staging[#staging + 1] = call
     elseif call and shipping.ships(call) then

@@ -1,4 +1,5 @@
 -- Keeps the agent from approving its own work and from switching mewkit off. It holds with the gates on or off.
+local among = require("lib.among")
 local approval_block = require("lib.approval-block")
 local mewkit = require("mewkit")
 
@@ -41,13 +42,6 @@ local HOST_SETTINGS = " .claude/settings.json .claude/settings.local.json .codex
 local OWN_SETTINGS = " .claude/hooks .claude/meowkit.config.json .meowkit/config.json "
 local HOST_DIRECTORIES = " .claude .codex .gemini "
 local HOST_PROGRAMS = " claude claude-code codex gemini gemini-cli "
-
----@param words string Apart by spaces, with one at each end.
----@param word string
----@return boolean
-local function among(words, word)
-  return words:find(" " .. word .. " ", 1, true) ~= nil
-end
 
 ---The rule for a path from a checkout's root, in lower case.
 ---@param path string
@@ -211,7 +205,8 @@ local function judge_unclear(verdict, text)
   end
 end
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   local verdict = {}
   for _, edit in ipairs(event.edits) do

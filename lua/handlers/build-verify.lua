@@ -4,7 +4,9 @@ local mewkit = require("mewkit")
 -- The extensions in that table, so that other edits need not load it.
 local CHECKED = "rs toml ts tsx mts cts js jsx mjs cjs py pyi go mod rb rake php sh bash lua json jsonc"
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@param options table<string, any>
+---@return mewkit.Verdict|string|nil
 return function(event, options)
   -- A command that failed may have written its files first; an edit tool has not.
   if not event.edits[1] or not event.tool or (event.tool.status == "failed" and not event.command) then

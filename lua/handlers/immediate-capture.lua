@@ -17,7 +17,8 @@ local function introduce(event)
   }
 end
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   if event.name == "SessionStart" then
     return introduce(event)

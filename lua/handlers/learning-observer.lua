@@ -6,7 +6,7 @@ local FIXED = "%s reported an error in %s that was then fixed: %s"
 -- One broken import can give hundreds of errors, which would bury the store.
 local MOST_ERRORS = 20
 
----@type mewkit.Handler
+---@return mewkit.Verdict|string|nil
 return function()
   local texts = {}
   for path in pairs(mewkit.state.get("escalated") or {}) do

@@ -97,7 +97,8 @@ local function verdict(reports, levels)
   return { context = table.concat(lines, "\n") }
 end
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   local scope = #event.edits > 0 and event.tool and modes.current().scan or "off"
   -- A command that failed may still have written its file.

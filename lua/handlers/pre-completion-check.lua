@@ -48,7 +48,9 @@ local function judge_stop(event, attempts)
   }
 end
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@param options table<string, any>
+---@return mewkit.Verdict|string|nil
 return function(event, options)
   share(options.commands)
   if event.name == "Stop" then

@@ -1,20 +1,6 @@
 -- Sends a `git commit` or `git push` of unverified edits back, once. It runs nothing itself.
 local mewkit = require("mewkit")
 
----@param git? mewkit.GitCommand
----@return boolean
-local function ships(git)
-  if not git or (git.subcommand ~= "commit" and git.subcommand ~= "push") then
-    return false
-  end
-  for _, arg in ipairs(git.args) do
-    if arg == "--dry-run" or arg == "--help" or arg == "-h" or (arg == "-n" and git.subcommand == "push") then
-      return false
-    end
-  end
-  return true
-end
-
 ---Follows the line up to a commit or push that no check covers. `npm test && git commit` covers its own.
 ---@param event mewkit.Event
 ---@return proof.Record? unverified Only the checkout that is being shipped.
@@ -23,8 +9,8 @@ local function unverified_shipment(event)
   local records = require("lib.proof.record")
   local record = records.get() or { paths = {} }
   for _, step in ipairs(require("lib.proof.call").steps(event)) do
-    local git = step.command and require("lib.git-command")(step.command)
-    local checkout = git and ships(git) and records.checkout_at(git.cwd)
+    local git = step.command and step.command.git
+    local checkout = git and require("lib.shipping").ships(git) and records.checkout_at(git.cwd)
     if git and checkout and record.paths[checkout] then
       return { paths = { [checkout] = record.paths[checkout] }, hidden = record.hidden }, git.subcommand
     elseif step.kind and step.command.status == "proven" then
@@ -36,7 +22,8 @@ local function unverified_shipment(event)
   end
 end
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   if not (event.command and (event.command:find("commit", 1, true) or event.command:find("push", 1, true))) then
     return nil

@@ -30,7 +30,8 @@ local function flag_in(prompt)
   return on
 end
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   local prompt = (event.prompt or ""):lower()
   if not prompt:find("-tdd", 1, true) then

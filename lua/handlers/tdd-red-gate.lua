@@ -55,7 +55,7 @@ end
 ---@param event mewkit.Event
 local function observe(event)
   for _, step in ipairs(require("lib.proof.call").steps(event)) do
-    local git = step.command and require("lib.git-command")(step.command)
+    local git = step.command and step.command.git
     if step.kind and is_red(step, event.tool) then
       tdd.set_red(head(event))
     elseif git and git.subcommand == "commit" and step.command.status == "proven" and event.tool.status == "ok" then
@@ -90,7 +90,8 @@ local function judge(event, state)
   }
 end
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   local state = tdd.state(event)
   local judges = event.name == "PreToolUse" and event.edits[1] ~= nil

@@ -92,7 +92,8 @@ local function note_check(event, command, passed)
   end)
 end
 
----@type mewkit.Handler
+---@param event mewkit.Event
+---@return mewkit.Verdict|string|nil
 return function(event)
   -- A command that failed may have written its files first; an edit tool has not.
   if not event.tool or (event.tool.status == "failed" and not event.command) then

@@ -5,7 +5,7 @@ local MOST_NAMED = 5
 local HINT = "This project has a wiki (%s). Search it with `mewkit wiki search WORDS`. To add lasting knowledge, "
   .. "run `mewkit wiki propose %s --origin agent --title TITLE --content TEXT`; only a person approves it."
 
----@type mewkit.Handler
+---@return mewkit.Verdict|string|nil
 return function()
   local slugs = mewkit.wiki.slugs() or {}
   if #slugs == 0 then

@@ -1,17 +1,11 @@
 -- What kind of file a path is. Every gate and check draws its line from here.
+local among = require("lib.among")
 local mewkit = require("mewkit")
 
 local M = {}
 
 ---"data" is a tool's own; "settings" are those of a host or of mewkit.
 ---@alias mewkit.FileKind "outside"|"data"|"plan"|"prose"|"log"|"ignored"|"settings"|"test"|"source"
-
----@param words string Apart by spaces, with one at each end.
----@param word? string
----@return boolean
-local function among(words, word)
-  return word ~= nil and words:find(" " .. word .. " ", 1, true) ~= nil
-end
 
 local PROSE = " md mdx markdown txt rst adoc asciidoc org "
 local PROSE_NAMES = " readme license licence changelog changes authors contributors notice copying contributing todo "

@@ -1,5 +1,6 @@
 -- Which files hold secrets: dotenv files, private keys, and cloud and registry credentials.
 -- Names are compared in lower case, since many file systems ignore case.
+local among = require("lib.among")
 local mewkit = require("mewkit")
 
 local M = {}
@@ -24,13 +25,6 @@ local ONE_VALUE = " key keyfile apikey token password secret rsa "
 local LARGEST_LOOKED_INTO = 1 << 20
 
 local DOTENV, KEY, LOGIN = "a dotenv file", "a private key", "a credentials file"
-
----@param words string Apart by spaces, with one at each end.
----@param word? string
----@return boolean
-local function among(words, word)
-  return word ~= nil and words:find(" " .. word .. " ", 1, true) ~= nil
-end
 
 ---@param name string
 ---@return boolean

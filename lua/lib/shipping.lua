@@ -4,46 +4,7 @@ local snapshot = require("lib.snapshot")
 
 local M = {}
 
--- Short options that take a value, and long ones whose value may be the next word.
-local SHORT_VALUES = { commit = "mFCct", push = "o" }
-local LONG_VALUES =
-  " message file author date reuse-message reedit-message fixup squash template cleanup trailer repo push-option receive-pack "
-
----@class shipping.Call
----@field subcommand string
----@field cwd string
----@field flags table<string, true> Short and long, without dashes.
----@field operands string[]
-
----@param git mewkit.GitCommand
----@return shipping.Call
-function M.parse(git)
-  local call = { subcommand = git.subcommand, cwd = git.cwd, flags = {}, operands = {} }
-  local short_values, is_value, only_operands = SHORT_VALUES[git.subcommand] or "", false, false
-  for _, arg in ipairs(git.args) do
-    if is_value then
-      is_value = false
-    elseif only_operands or not arg:find("^%-.") then
-      call.operands[#call.operands + 1] = arg
-    elseif arg == "--" then
-      only_operands = true
-    elseif arg:find("^%-%-") then
-      call.flags[arg:match("^%-%-([^=]*)")] = true
-      is_value = LONG_VALUES:find(" " .. arg:sub(3) .. " ", 1, true) ~= nil
-    else
-      for position, letter in arg:sub(2):gmatch("()(.)") do
-        call.flags[letter] = true
-        if short_values:find(letter, 1, true) then
-          is_value = position == #arg - 1
-          break
-        end
-      end
-    end
-  end
-  return call
-end
-
----@param call shipping.Call
+---@param call mewkit.GitCall
 ---@return boolean
 function M.ships(call)
   local flags = call.flags
@@ -54,7 +15,7 @@ function M.ships(call)
 end
 
 ---Whether a call's paths cover `path`. One that cannot be followed, such as a variable, covers everything.
----@param call shipping.Call
+---@param call mewkit.GitCall
 ---@param path string
 ---@return boolean
 local function names(call, path)
@@ -65,10 +26,10 @@ local function names(call, path)
       return true
     end
   end
-  return call.flags["pathspec-from-file"] or false
+  return call.flags["pathspec-from-file"] ~= nil
 end
 
----@param staging shipping.Call[]
+---@param staging mewkit.GitCall[]
 ---@param change { path: string, untracked: boolean }
 ---@return boolean
 local function is_staged_by(staging, change)
@@ -82,8 +43,8 @@ local function is_staged_by(staging, change)
   return false
 end
 
----@param commit shipping.Call
----@param staging shipping.Call[] Each `git add` before it in the same line.
+---@param commit mewkit.GitCall
+---@param staging mewkit.GitCall[] Each `git add` before it in the same line.
 ---@param status mewkit.GitStatus
 ---@return string[] paths
 ---@return string[] from_index Those that would go as they were staged, though they have changed since.
@@ -108,7 +69,7 @@ function M.committed(commit, staging, status)
   return paths, from_index
 end
 
----@param push shipping.Call
+---@param push mewkit.GitCall
 ---@param checkout string
 ---@return string[]? paths nil for a repository's first push, which has nothing to be compared with.
 function M.pushed(push, checkout)

@@ -26,6 +26,13 @@ function shell.parse(line, cwd) end
 ---@field reads string[]
 ---@field writes mewkit.ShellWrite[]
 ---@field status "proven"|"piped"|"hidden"|"background" What an exit status of 0 for the whole line says of it.
+---@field git? mewkit.GitCall When the program is git.
+
+---@class (exact) mewkit.GitCall
+---@field subcommand string Found past git's own options.
+---@field cwd string Where git works, after any `-C`.
+---@field flags table<string, string|true> By name without dashes: the first value given, or true. `-am x` is `a` and `m`.
+---@field operands string[]
 
 ---@class (exact) mewkit.ShellWrite
 ---@field path string

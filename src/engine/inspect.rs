@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use mlua::{Function, Lua};
 use serde_json::Value;
 
-use super::{Entry, MANIFEST_FILE, dispatch::Dispatcher, embedded, script::Script, worker::Worker};
+use super::{Entry, MANIFEST_FILE, dispatch::Dispatcher, embedded, script::Script, values, worker::Worker};
 use crate::{
     api::{self, Allowed, Call, Permissions, convert},
     hook::{Event, Lane},
@@ -81,6 +81,7 @@ fn unlisted(project: &Project, handlers: &[Handler]) -> Vec<String> {
 }
 
 /// Calls the function that `lua/commands/NAME.lua` returns, so that a command and a hook share one policy.
+/// It gets `argument`, and an event that holds only the project's paths.
 pub fn call_command(project: &Project, lane: Lane, name: &str, argument: Value) -> Result<Value> {
     let (project, path) = (Arc::new(project.clone()), format!("lua/commands/{name}.lua"));
     let event = Arc::new(Event { cwd: project.root.clone(), root: project.root.clone(), ..Event::default() });
@@ -89,9 +90,10 @@ pub fn call_command(project: &Project, lane: Lane, name: &str, argument: Value) 
         let call = Call { project, world: Arc::default(), event, lane, permissions, watch: runtime.watch.clone() };
         runtime.timed(COMMAND_LIMIT, |runtime| {
             let vm = runtime.shared_vm()?;
+            let event = values::event_to_lua(&vm.lua, &call.project, &call.event, &[])?;
             vm.enter(call, |lua| {
                 let command: Function = vm.built_in(&path)?.call(())?;
-                convert::from_lua(&command.call(convert::to_lua(lua, &argument)?)?)
+                convert::from_lua(&command.call((convert::to_lua(lua, &argument)?, event))?)
             })
         })
     });

@@ -5,6 +5,7 @@
 
 mod expand;
 mod files;
+mod git_call;
 mod options;
 mod programs;
 mod syntax;
@@ -74,6 +75,7 @@ pub struct Command {
     pub reads: Vec<PathBuf>,
     pub writes: Vec<Write>,
     pub status: Status,
+    pub git: Option<git_call::GitCall>,
 }
 
 #[derive(Debug, Clone, Serialize)]

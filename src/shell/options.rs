@@ -6,7 +6,7 @@ use super::expand::Value;
 
 #[derive(Default)]
 pub struct Options {
-    given: Vec<(String, Option<Value>)>,
+    pub given: Vec<(String, Option<Value>)>,
     pub operands: Vec<Value>,
     /// How many operands came before `--`, if it was there.
     pub before_dashes: Option<usize>,

@@ -1,13 +1,13 @@
 //! The git commands that show or change the files which they name.
 
 use super::{Effects, copy, text};
-use crate::shell::{WriteKind, expand::Value, options::Options};
+use crate::shell::{WriteKind, expand::Value, git_call::GLOBAL_VALUES, options::Options};
 
 /// With these options git lists changes without showing them.
 const SUMMARIES: &str = "--stat --numstat --shortstat --name-only --name-status --quiet --no-patch -s";
 
 pub fn describe(args: &[Value], stdin: Option<&str>, effects: &mut Effects) {
-    let global = Options::leading(args, "-C -c --git-dir --work-tree --namespace");
+    let global = Options::leading(args, GLOBAL_VALUES);
     global.values("-C").for_each(|directory| effects.enter(directory));
     let Some((subcommand, args)) = global.operands.split_first() else { return };
     match subcommand.text.as_str() {

@@ -9,6 +9,7 @@ use super::{
 use crate::shell::{
     Command, MAX_WORDS, Redirect, Status, WriteKind,
     expand::Value,
+    git_call::GitCall,
     options::{Options, listed},
     programs::{self, Effects, Find},
     syntax::{self, Assignment, Word},
@@ -188,6 +189,7 @@ impl Walker<'_> {
             reads,
             writes,
             status: context.status,
+            git: (program == "git").then(|| GitCall::parse(args, &self.shell.cwd.path)).flatten(),
         });
         for line in lines {
             self.subshell(|this| {

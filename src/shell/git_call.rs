@@ -1,0 +1,57 @@
+//! A git command taken apart, since so many policies are about git and it has so many spellings.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde_json::Map;
+
+use super::{expand::Value, options::Options};
+use crate::paths;
+
+/// Git's own options that take a value.
+pub const GLOBAL_VALUES: &str = "-C -c --git-dir --work-tree --namespace";
+
+/// Subcommands, and their options that may have their value in the next word.
+const VALUES: [(&str, &str); 6] = [
+    (
+        "commit",
+        "-m -F -C -c -t --message --file --author --date --reuse-message --reedit-message --fixup --squash --template \
+         --cleanup --trailer --pathspec-from-file",
+    ),
+    ("push", "-o --push-option --repo --receive-pack"),
+    ("merge tag stash notes", "-m -F --message --file"),
+    ("checkout switch worktree", "-b -B -c -C --orphan"),
+    ("clean", "-e --exclude"),
+    ("add stage", "--pathspec-from-file"),
+];
+
+#[derive(Debug, Serialize)]
+pub struct GitCall {
+    subcommand: String,
+    /// After any `-C`.
+    #[serde(serialize_with = "super::slashed")]
+    cwd: PathBuf,
+    /// By name without dashes: the first value given, or true.
+    flags: Map<String, serde_json::Value>,
+    operands: Vec<String>,
+}
+
+impl GitCall {
+    pub(super) fn parse(args: &[Value], cwd: &Path) -> Option<GitCall> {
+        let global = Options::leading(args, GLOBAL_VALUES);
+        let (subcommand, args) = global.operands.split_first()?;
+        let valued = VALUES.iter().find(|(names, _)| super::options::listed(names, &subcommand.text));
+        let options = Options::parse(args, valued.map_or("", |(_, valued)| valued));
+        let mut flags = Map::new();
+        for (name, value) in &options.given {
+            let value = value.as_ref().map_or(true.into(), |value| value.text.as_str().into());
+            flags.entry(name.trim_start_matches('-')).or_insert(value);
+        }
+        Some(GitCall {
+            subcommand: subcommand.text.clone(),
+            cwd: global.values("-C").fold(cwd.to_owned(), |cwd, directory| paths::normalize(&cwd, &directory.text)),
+            flags,
+            operands: options.operands.into_iter().map(|operand| operand.text).collect(),
+        })
+    }
+}
