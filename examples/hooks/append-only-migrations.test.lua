@@ -1,0 +1,11 @@
+local test = require("mewkit.test")
+
+test("protects committed migrations only", function(t)
+  t.file("db/migrations/001.sql", "create table a (id int);")
+  t.git("add", "-A")
+  t.git("commit", "-m", "first")
+  t.edit("db/migrations/001.sql", "int", "text"):blocks("new migration")
+  t.shell("rm db/migrations/*.sql"):blocks("001.sql")
+  t.write("db/migrations/002.sql", "create table b (id int);"):is_silent()
+  t.edit("db/migrations/002.sql", "int", "text"):is_silent()
+end)

@@ -1,0 +1,15 @@
+local test = require("mewkit.test")
+
+test("formats the files that it is for, and says when that changed one", function(t)
+  t.program("prettier", { writes = { ["src/a.ts"] = "let a = 1;\n" } })
+  t.write("README.md", "# Hi"):is_silent()
+  t.equal(#t.runs(), 0)
+  t.write("src/a.ts", "let  a=1"):tells("Reformatted", "src/a.ts")
+  t.write("src/a.ts", "let a = 1;\n"):is_silent()
+  t.equal(t.runs()[1][2], "--write")
+end)
+
+test("does nothing where prettier is not installed", function(t)
+  t.program("prettier", false)
+  t.write("src/a.ts", "let  a=1"):is_silent()
+end)

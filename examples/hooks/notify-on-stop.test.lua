@@ -1,0 +1,10 @@
+local test = require("mewkit.test")
+
+test("uses whichever notifier is installed, once no subagent is running", function(t)
+  t.program("notify-send", false)
+  t.program("osascript")
+  t.stop({ background_agents = 1 })
+  t.stop():is_silent()
+  t.equal(#t.runs(), 1)
+  t.contains(t.runs()[1][4], "claude has finished")
+end)
