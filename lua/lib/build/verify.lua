@@ -104,12 +104,12 @@ return function(event, edits, options)
   local sections, notes, covered, runs, unshown = {}, {}, {}, {}, 0
   local first_file
   for _, job in ipairs(jobs.plan(edits, options, event.project_root)) do
-    local name, left = job.checker.name, deadline - mewkit.time.now()
-    if not (job.checker.unless and covered[job.checker.unless .. ":" .. (job.file or "")]) then
-      runs[name] = (runs[name] or 0) + 1
+    local checker, left = job.checker, deadline - mewkit.time.now()
+    if not (checker.unless and covered[checker.unless .. ":" .. (job.file or "")]) then
+      runs[checker] = (runs[checker] or 0) + 1
       job.problem = job.problem
         or (left < 1 and "this call's time for checkers ran out")
-        or (runs[name] > MOST_RUNS and "too many files changed at once")
+        or (runs[checker] > MOST_RUNS and "too many files changed at once")
         or nil
       local result = check(job, event, left, room)
       covered[job.key] = not result.problem
