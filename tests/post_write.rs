@@ -53,7 +53,15 @@ fn handlers_scrub_and_scan_with_the_projects_patterns() {
         true,
     ]);
     assert_eq!(serde_json::from_str::<serde_json::Value>(reply.context()).unwrap(), expected);
+}
 
-    scratch.write(".meowkit.config.json", r#"{ "scrub": { "patterns": ["acme-("] } }"#);
-    assert_has(scratch.run(&scratch.prompt(&prompt)).notice(), &["mewkit.scrub: `acme-(` in scrub.patterns"]);
+#[test]
+fn a_bad_pattern_is_reported_and_the_other_rules_go_on() {
+    let scratch = Scratch::new();
+    scratch.manifest(r#"{ name = "build-verify", enabled = false }"#);
+    scratch.write(".meowkit.config.json", r#"{ "scrub": { "patterns": ["acme-(", "door-[0-9]+"] } }"#);
+    let content = format!("let a = 'ghp_{}';\nlet b = 'door-42';\n", "q7Zx".repeat(9));
+    let reply = scratch.run(&scratch.after("Write", json!({ "file_path": scratch.path("a.ts"), "content": content })));
+    assert_has(reply.block(), &["line 1", "line 2"]);
+    assert_has(reply.notice(), &["a pattern is ignored: `acme-(` in scrub.patterns"]);
 }

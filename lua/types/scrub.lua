@@ -1,5 +1,6 @@
 ---@meta
--- Secrets in text. Both functions use the project's `scrub.patterns`, and raise if one does not compile.
+-- Secrets in text. Both functions use the project's `scrub.patterns`; one that does not compile is left out
+-- and reported to the user.
 
 ---@class mewkit
 local mewkit = {}

@@ -150,7 +150,8 @@ fn if_text(length: usize, bytes: Vec<u8>) -> Option<Piece> {
         |character: &char| *character == '\u{fffd}' || (character.is_control() && !character.is_whitespace());
     let is_text =
         bytes.len() >= SHORTEST && 10 * String::from_utf8_lossy(&bytes).chars().filter(is_noise).count() < bytes.len();
-    is_text.then(|| Piece::Decoded(length, [b" ", &bytes[..]].concat()))
+    // The bracket lets an order start here, without ending the sentence around it.
+    is_text.then(|| Piece::Decoded(length, [b" (", &bytes[..]].concat()))
 }
 
 /// Drops short HTML comments and tags, which can split a sentence.

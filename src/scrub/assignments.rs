@@ -14,7 +14,11 @@ const SCHEMES: &[&str] = &["bearer", "basic", "token", "apikey", "api-key", "key
 /// The words that lead from a name to its value in a sentence.
 const VERBS: &[&str] = &["is", "was", "to", "be", "by", "now", "remains", "ist", "lautet", "est", "es"];
 /// The words that may start a phrase between the two: "the password for staging is".
-const PREPOSITIONS: &[&str] = &["for", "of", "on", "in", "to", "has", "will", "should", "we", "i", "set", "changed"];
+#[rustfmt::skip]
+const PREPOSITIONS: &[&str] = &["for", "of", "on", "in", "to", "has", "will", "should", "we", "i", "set", "changed", "from"];
+/// The words that lead from a value to its name: "use ... as the token".
+#[rustfmt::skip]
+const BEFORE_NAME: &[&str] = &[" as the ", " as your ", " as a ", " as an ", " is the ", " is my ", " is our ", " is your "];
 
 /// What may stand between an operator and a string that is still the value.
 #[rustfmt::skip]
@@ -125,6 +129,8 @@ fn value_starts(text: &[u8], word: Range<usize>) -> impl Iterator<Item = (usize,
         in_value_field(after_quote),
         after_space(after_quote, is_keyword && !is_quoted),
         in_sentence(after_quote),
+        after_aside(after_quote),
+        before_name(text, word),
     ];
     starts.into_iter().flatten()
 }
@@ -150,6 +156,10 @@ fn after_operator(mut cursor: Cursor) -> Option<(usize, Link)> {
     next_line.skip(|byte| matches!(byte, b'|' | b'>' | b'-' | b'(' | b'[' | b'\\'));
     if link != Link::Tight && next_line.take(&["\n", "\r\n"]) {
         next_line.skip(|byte| byte.is_ascii_whitespace());
+        if next_line.take(&["```"]) {
+            next_line.skip(looks::is_word);
+            next_line.skip(|byte| byte.is_ascii_whitespace());
+        }
         return Some((next_line.at, Link::Prose));
     }
 
@@ -223,6 +233,34 @@ fn in_sentence(mut cursor: Cursor) -> Option<(usize, Link)> {
         }
     }
     start
+}
+
+/// "name (staging): value", "name - value", "name, value" or "name (value)".
+fn after_aside(mut cursor: Cursor) -> Option<(usize, Link)> {
+    let is_spaced = !cursor.skip(is_blank).is_empty();
+    if is_spaced && cursor.take(&["("]) {
+        let inside = cursor.at;
+        cursor.skip(|byte| byte != b')' && byte != b'\n');
+        if !cursor.take(&["): ", ") - ", ") = ", ") is "]) {
+            return Some((inside, Link::Prose));
+        }
+    } else {
+        cursor.take(if is_spaced { &["- ", "-- ", "– ", "— ", "→ ", "-> "] } else { &[", "] }).then_some(())?;
+    }
+    Some((cursor.at, Link::Prose))
+}
+
+/// "value is the new name", where the name ends its phrase, unlike in "... is the token fix".
+fn before_name(text: &[u8], word: Range<usize>) -> Option<(usize, Link)> {
+    let mut after = Cursor { text, at: word.end };
+    after.take(&[" "]);
+    let next = after.skip(looks::is_word);
+    (next.is_empty() || is_among(next, PREPOSITIONS) || is_among(next, &["and", "until", "when", "now"]))
+        .then_some(())?;
+    let before = looks::line_before(text, word.start, 32);
+    let link = BEFORE_NAME.iter().find_map(|link| memchr::memmem::rfind(before, link.as_bytes()))?;
+    let end = word.start - before.len() + link;
+    Some((end - looks::run_back(looks::line_before(text, end, 128), |byte| !is_blank(byte)), Link::Prose))
 }
 
 /// The place of the password in `auth=("user", "password")` or `credentials: user / password`.

@@ -28,7 +28,7 @@ const OPTIONS: &[(&str, Takes, &[&str])] = &[
     ("--auth", Takes::Login, &["http", "https", "xh"]),
     ("--creds", Takes::Login, &["skopeo", "podman", "buildah"]),
     ("-p", Takes::Attached, &["mysql", "mysqldump", "mysqladmin", "mariadb", "7z"]),
-    ("-p", Takes::Password, &["login", "sshpass", "mongo", "mongosh", "mongodump", "mongorestore", "cqlsh"]),
+    ("-p", Takes::Password, &["login", "sshpass", "mongo", "mongosh", "mongodump", "mongorestore", "cqlsh", "rabbitmqadmin"]),
     ("-P", Takes::Password, &["sqlcmd", "bcp", "zip", "unzip", "mosquitto_pub", "mosquitto_sub", "ipmitool"]),
     ("-a", Takes::Password, &["redis-cli", "valkey-cli"]),
     ("-w", Takes::Password, &["ldapsearch", "ldapadd", "ldapmodify", "add-generic-password"]),

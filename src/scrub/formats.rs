@@ -176,6 +176,7 @@ pub const PREFIXED: &[Format] = &[
     ("TRELLO-TOKEN", &["ATTA{h64+}"]),
     ("ZOHO-TOKEN", &["1000.{h32}.{h32}"]),
     ("CLICKUP-TOKEN", &["pk_{d6-10}_{U32}"]),
+    ("ADAFRUIT-KEY", &["aio_{a28}"]),
     ("WAKATIME-KEY", &["waka_{u36}"]),
 ];
 

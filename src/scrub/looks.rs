@@ -40,6 +40,12 @@ pub fn is_opaque(text: &[u8]) -> bool {
     share(u8::is_ascii_uppercase) >= 12 && share(u8::is_ascii_lowercase) >= 12 && oddness(text) >= 52
 }
 
+/// An identifier that its capitals and digits only make look random: `getX509CertV2ForUser`.
+pub fn is_words(text: &[u8]) -> bool {
+    let is_word = |part: &&[u8]| part.len() >= 3 && part[1].is_ascii_lowercase() && oddness(part) == 0;
+    2 * parts(text).filter(is_word).map(<[u8]>::len).sum::<usize>() >= text.len()
+}
+
 pub fn has_letter_and_digit(text: &[u8]) -> bool {
     text.iter().any(u8::is_ascii_digit) && text.iter().any(u8::is_ascii_alphabetic)
 }

@@ -9,6 +9,7 @@ mod formats;
 mod key_blocks;
 mod looks;
 mod names;
+mod nearby;
 mod tokens;
 mod urls;
 mod values;
@@ -43,6 +44,13 @@ pub struct Secret {
 impl Scrubber {
     pub fn new(patterns: &[&str]) -> Result<Scrubber> {
         Ok(Scrubber { patterns: patterns.iter().map(|pattern| compile(pattern)).collect::<Result<_>>()? })
+    }
+
+    /// With the patterns that compile, and an error for each of the others.
+    pub fn lenient(patterns: &[&str]) -> (Scrubber, Vec<anyhow::Error>) {
+        let mut errors = Vec::new();
+        let compiled = patterns.iter().filter_map(|pattern| compile(pattern).map_err(|error| errors.push(error)).ok());
+        (Scrubber { patterns: compiled.collect() }, errors)
     }
 
     pub fn for_settings(settings: &Settings) -> Result<Scrubber> {
@@ -100,6 +108,7 @@ fn compile(pattern: &str) -> Result<Regex> {
 fn find_built_in(text: &[u8]) -> Vec<Secret> {
     let mut found = key_blocks::find(text);
     found.extend(urls::find(text));
+    nearby::find(text, &mut found);
     if !text.is_ascii() {
         assignments::find_abroad(text, &mut found);
     }

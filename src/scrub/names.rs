@@ -87,6 +87,11 @@ pub fn is_keyword(part: &[u8]) -> bool {
     matches!(keyword(part), Some(Holds::Password | Holds::Token | Holds::Key))
 }
 
+/// Whether `part` is a word for a password, or for a user and a password together.
+pub fn is_login(part: &[u8]) -> bool {
+    keyword(part) == Some(Holds::Password) || is_among(part, &["auth", "credential", "credentials", "creds"])
+}
+
 fn keyword(part: &[u8]) -> Option<Holds> {
     let mut buffer = [0; 24];
     let lower = buffer.get_mut(..part.len())?;

@@ -6,6 +6,7 @@ use super::{
     Secret,
     formats::{Format, PREFIXED, UNPREFIXED, is_of_class},
     looks::{self, is_among, run, window},
+    nearby,
 };
 
 /// No format is shorter.
@@ -36,8 +37,11 @@ const HARMLESS_PREFIXES: &[&str] = &[
     "sha", "md", "blake", "hash", "digest", "integrity", "nonce", "etag", "cache", "build", "chunk", "id", "pk", "pub",
     "public", "publishable", "phc", "msg", "req", "request", "resp", "toolu", "srvtoolu", "call", "chatcmpl", "cmpl",
     "run", "thread", "file", "batch", "msgbatch", "trace", "span", "cs", "evt", "dpl", "prj", "cursor", "page",
-    "verification", "idempotency",
+    "verification", "idempotency", "diff", "rs", "fc", "ws", "conv", "rev", "ref", "git", "tmp", "temp", "img", "blob", "job",
+    "task", "tx", "txn", "uid", "uuid", "guid", "user", "org", "doc", "node", "item", "src", "lib", "log", "obj", "pkg",
 ];
+/// What vendors put in a prefix to tell their keys apart.
+const STAGES: &[&str] = &["prod", "production", "test", "sandbox", "dev", "stg", "staging"];
 
 /// Adds the tokens that start in `word`, and returns where to go on.
 pub fn find(text: &[u8], word: Range<usize>, found: &mut Vec<Secret>) -> usize {
@@ -157,44 +161,51 @@ fn is_jwt(token: &[u8]) -> bool {
         && !looks::is_blanked(parts[2])
 }
 
-/// A token of a vendor that is not in the table, or random text that its sentence calls a secret.
+/// A token of a vendor that is not in the table: a prefix, and random text that is too long for an id or that the prefix
+/// or the sentence calls a secret.
 fn unlisted(text: &[u8], word: Range<usize>) -> Option<(&'static str, usize)> {
-    let token = &text[word.clone()];
+    let is_dotted = word.len() <= 6 && text.get(word.end) == Some(&b'.');
+    let end = word.end + if is_dotted { 1 + run(window(text, word.end + 1, 512), looks::is_word) } else { 0 };
+    let token = &text[word.start..end];
     if token.len() < 20 || token.len() > 512 || looks::is_blanked(token) {
         return None;
     }
     let is_prefix = |part: &&[u8]| {
-        let is_one_case = !part.iter().any(u8::is_ascii_uppercase) || !part.iter().any(u8::is_ascii_lowercase);
-        (1..=12).contains(&part.len()) && part[0].is_ascii_alphabetic() && is_one_case
+        (1..=12).contains(&part.len()) && part[0].is_ascii_alphabetic() && looks::parts(part).nth(1).is_none()
+            || part.len() <= 5 && !part.is_empty() && !part.iter().any(u8::is_ascii_uppercase)
     };
-    let prefixes = token.split(|byte| matches!(byte, b'_' | b'-')).take(4).take_while(is_prefix);
+    let prefixes = token.split(|byte| matches!(byte, b'_' | b'-' | b'.')).take(4).take_while(is_prefix);
     let (prefix, body) = token.split_at_checked(prefixes.map(|part| part.len() + 1).sum())?;
     let prefix_has = |list| looks::parts(prefix).any(|part| is_among(part, list));
-    let is_in_path = matches!(text[..word.start].last(), Some(b'/' | b'+'))
-        || matches!(text[word.end..], [b'/' | b'+', ..] | [b'.', b'a'..=b'z', ..]);
+    let is_in_path = matches!(text[..word.start], [.., b'/' | b'+' | b'#'] | [.., b'a'..=b'z', b'.'])
+        || matches!(text[end..], [b'/' | b'+' | b'(', ..] | [b'.', b'a'..=b'z', ..]);
+    let is_unbroken = body.iter().all(u8::is_ascii_alphanumeric);
     let is_secret = if is_in_path || body.len() < 20 || prefix_has(HARMLESS_PREFIXES) {
         false
     } else if looks::is_opaque(body) {
         // Random text has a dash or an underscore near its start now and then, but seldom after small letters alone.
-        let least_letters = if body.iter().all(u8::is_ascii_alphanumeric) { 2 } else { 4 };
-        let is_branded = body.len() >= 30 && run(prefix, |byte| byte.is_ascii_lowercase()) >= least_letters;
-        is_branded || prefix_has(SECRET_PREFIXES) || is_called_secret(text, word)
+        let letters = run(prefix, |byte| byte.is_ascii_lowercase());
+        let is_name = if is_unbroken {
+            letters >= 2 || run(prefix, |byte| byte.is_ascii_alphabetic()) >= 3
+        } else {
+            letters >= if prefix.ends_with(b"_") { 2 } else { 4 }
+        };
+        let is_branded = is_name && body.len() >= 30;
+        let is_digest = matches!(text[..word.start], [.., b'0'..=b'9', b':']);
+        let is_named = prefix_has(SECRET_PREFIXES) || prefix_has(STAGES);
+        (body.len() >= 40 || !looks::is_words(body))
+            && (is_branded || is_named || (!is_digest && nearby::is_called_secret(text, word.start..end)))
     } else {
-        let is_unbroken = body.iter().all(u8::is_ascii_alphanumeric);
-        let is_service_name = prefix.ends_with(b"-") && body.len() == 40;
-        body.len() >= 32 && is_unbroken && !is_service_name && prefix_has(SECRET_PREFIXES) && looks::is_random(body)
+        // In one letter case, as hashes are. Builds and services are often named after a commit or a digest.
+        let is_revision =
+            prefix.ends_with(b"-") && (body.len() == 40 || (body.len() == 64 && !prefix_has(SECRET_PREFIXES)));
+        let is_abbreviation = (2..=4).contains(&run(prefix, |byte| byte.is_ascii_alphabetic()));
+        let is_branded = is_abbreviation && (body.len() >= 40 || !looks::is_hex(body));
+        let is_staged = prefix_has(STAGES) && looks::parts(prefix).count() > 1 && prefix.ends_with(b"_");
+        let is_long = body.len() >= 32 && is_unbroken && looks::is_random(body);
+        is_long && !is_revision && (is_branded || is_staged || prefix_has(SECRET_PREFIXES))
     };
     is_secret.then_some((super::UNBRANDED, token.len()))
-}
-
-fn is_called_secret(text: &[u8], word: Range<usize>) -> bool {
-    let around = [looks::line_before(text, word.start, 48), looks::line_after(text, word.end, 28)].join(&b' ');
-    let says = |list| around.split(|byte| b" ,.:()".contains(byte)).any(|word| is_among(word, list));
-    let rest_of_command = looks::line_after(text, word.end, 128);
-    let is_piped_in =
-        ["--password-stdin", "--with-token"].iter().any(|option| looks::contains(rest_of_command, option));
-    (is_piped_in || says(&["password", "secret", "token", "key", "credential", "credentials"]))
-        && !says(&["public", "publishable", "fingerprint", "id", "cache", "idempotency", "page", "hash", "host"])
 }
 
 /// An AWS secret key has no prefix, but often follows its id, as in the console's CSV file.

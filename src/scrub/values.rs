@@ -177,7 +177,7 @@ pub fn is_stand_in(value: &[u8]) -> bool {
 }
 
 /// A path, a web or wallet address, a digest or a public key: something that is not itself the secret.
-fn is_location(value: &[u8]) -> bool {
+pub fn is_location(value: &[u8]) -> bool {
     #[rustfmt::skip]
     const STARTS: &[&str] = &[
         "./", "../", "~/", "arn:", "urn:", "vault:", "env:", "file:", "ENC[", "ENC(", "sha256", "SHA256:", "sha512", "sha384",

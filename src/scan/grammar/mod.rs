@@ -1,18 +1,16 @@
 //! Matches sentence patterns against words. Every step of a rule is bounded, so matching is linear.
 
+mod hints;
 mod parse;
 
 use std::ops::Range;
 
+use self::hints::{ENOUGH, Hint, Hints};
 use super::words::{CLAUSE, Marks, SENTENCE, Words};
 
 const BUCKETS: usize = 1024;
 /// A word counts this much in a gap, or its length if less, so that spaced letters still add up to words.
 const WORD_COST: usize = 4;
-/// How many bytes of letters may lie between two hints.
-const HINT_REACH: usize = 80;
-/// The kind of hint that only supports another.
-const SUPPORT: &str = "order";
 
 type Class = usize;
 const LEAD: Class = 0;
@@ -29,7 +27,8 @@ pub struct Grammar {
 
 struct Rule {
     kind: &'static str,
-    is_hint: bool,
+    /// Its share of the evidence that a finding needs.
+    weight: u8,
     steps: Vec<Step>,
 }
 
@@ -65,24 +64,24 @@ impl Grammar {
     /// The kind and the place in the text of each match, in order.
     pub fn find(&self, words: &Words) -> Vec<(&'static str, Range<usize>)> {
         let (reading, list) = (self.read(words), &words.list);
-        let (mut found, mut hints) = (Vec::new(), Vec::<(&str, Range<usize>)>::new());
+        let (mut found, mut sums, mut hints) = (Vec::new(), Vec::new(), Hints::default());
+        let mut is_reported = vec![false; list.len()];
         for start in 0..list.len() {
             for rule in reading.hits_at(start).iter().flat_map(|(class, _)| &self.rules_by_class[*class]) {
-                let Rule { kind, is_hint, steps } = &self.rules[*rule];
+                let Rule { kind, weight, steps } = &self.rules[*rule];
                 let Some(end) = reading.follow(steps, start, Progress { may_cross: true, repeats: 0 }) else {
                     continue;
                 };
-                if !is_hint {
+                if *weight == ENOUGH {
+                    is_reported[start..end].fill(true);
                     found.push((*kind, start..end));
-                    continue;
-                }
-                hints.retain(|(_, hint)| list[hint.end].start + HINT_REACH >= list[start].start);
-                match hints.iter().find(|(other, hint)| other != kind && hint.end <= start) {
-                    Some((other, hint)) => found.push((if *other == SUPPORT { kind } else { other }, hint.start..end)),
-                    None => hints.push((kind, start..end)),
+                } else {
+                    sums.extend(hints.add(Hint { kind, weight: *weight, words: start..end }, list));
                 }
             }
         }
+        // A whole rule names the kind and the place better than the hints within it.
+        found.extend(sums.into_iter().filter(|(_, words)| !is_reported[words.clone()].contains(&true)));
         found.sort_by_key(|(_, words)| words.start);
         found.into_iter().map(|(kind, words)| (kind, list[words.start].source..list[words.end].source)).collect()
     }

@@ -1,8 +1,8 @@
 //! Reads a rule file. The files are part of the program, so a mistake in one is a panic.
 //!
 //! A line `@name = phrases` adds to a class; `_` joins a phrase's words, and a final `-` allows any ending.
-//! An indented line continues a class. A line `kind: steps` is a rule. A line `kind?: steps` is a hint, which counts
-//! only near a hint of another kind. The steps are:
+//! An indented line continues a class. A line `kind: steps` is a rule. A line `kind?: steps` is a hint, worth two
+//! thirds of a finding, and `name??: steps` is a cue, worth a third; `hints.rs` adds them up. The steps are:
 //!
 //! | Step | Matches |
 //! | --- | --- |
@@ -17,7 +17,7 @@
 
 use std::collections::HashMap;
 
-use super::{BUCKETS, Class, Grammar, LEAD, NOT, Phrase, Rule, Step, bucket_of};
+use super::{BUCKETS, Class, Grammar, LEAD, NOT, Phrase, Rule, Step, bucket_of, hints::ENOUGH};
 use crate::scan::words::{self, CLAUSE, LINE, SENTENCE};
 
 const MOST_REPEATS: u8 = 5;
@@ -73,7 +73,8 @@ impl Parser {
                 break;
             }
         }
-        self.grammar.rules.push(Rule { kind: kind.trim_end_matches('?'), is_hint: kind.ends_with('?'), steps });
+        let weight = kind.matches('?').fold(ENOUGH, |weight, _| weight - 1);
+        self.grammar.rules.push(Rule { kind: kind.trim_end_matches('?'), weight, steps });
     }
 
     fn step(&mut self, step: &'static str) -> Step {
