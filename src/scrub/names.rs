@@ -112,7 +112,7 @@ fn keyword(part: &[u8]) -> Option<Holds> {
         b"authorization" | b"bearer" | b"credential" | b"credentials" | b"creds" => Holds::Token,
         b"key" | b"keys" | b"auth" | b"pat" | b"jwt" | b"salt" | b"pepper" | b"secrets" | b"tokens" => Holds::Key,
         b"mnemonic" | b"phrase" | b"phpsessid" | b"jsessionid" | b"sessionid" => Holds::Key,
-        b"sig" | b"signature" | b"session" | b"sid" | b"code" | b"basic" => Holds::Anything,
+        b"sig" | b"signature" | b"session" | b"sid" | b"code" | b"basic" | b"appid" => Holds::Anything,
         b"cookie" | b"cookies" => Holds::Cookies,
         _ => return None,
     })

@@ -22,7 +22,7 @@ const LOGIN_WORDS: &[&str] = &[
 #[rustfmt::skip]
 const ACCOUNT_WORDS: &[&str] = &[
     "user", "username", "account", "admin", "root", "log", "connect", "connection", "ssh", "ftp", "lftp", "wifi", "vpn",
-    "smbclient", "sqlplus", "rabbitmqctl", "rabbitmqadmin",
+    "smbclient", "rabbitmqctl", "rabbitmqadmin",
 ];
 /// Words that say that random text is no secret.
 #[rustfmt::skip]
@@ -82,10 +82,18 @@ fn in_talk(text: &[u8], field: Range<usize>) -> Option<Range<usize>> {
     let is_secret = if is_made_up(value) {
         let is_login = |word: &[u8]| is_among(word, ACCOUNT_WORDS) || is_among(word, LOGIN_WORDS);
         label.contains(&b'@') || says(text, range.clone(), |word| is_login(word) || names::is_login(word))
+    } else if value.len() == 32 && looks::is_hex(value) {
+        follows_twilio_account(looks::line_before(text, range.start, 40))
     } else {
         is_generated(value) && !is_digest && is_called_secret(text, range.clone())
     };
     (is_secret && !values::is_stand_in(value) && !values::is_location(value)).then_some(range)
+}
+
+/// Twilio's token is plain hex, but often follows the account's id.
+fn follows_twilio_account(before: &[u8]) -> bool {
+    let before = &before[..before.len() - looks::run_back(before, |byte| !byte.is_ascii_alphanumeric())];
+    matches!(before.last_chunk::<34>(), Some([b'A', b'C', id @ ..]) if looks::is_hex(id))
 }
 
 /// Has all that a password rule asks for, which names, versions and references to issues do not.
@@ -114,9 +122,15 @@ fn is_generated(value: &[u8]) -> bool {
         && !looks::is_words(value)
 }
 
-/// Whether a word near `value` on its line is wanted, and none says that the value is harmless.
+/// Whether a word near `value` is wanted, and none says that the value is harmless.
 fn says(text: &[u8], value: Range<usize>, is_wanted: impl Fn(&[u8]) -> bool) -> bool {
-    let around = [looks::line_before(text, value.start, 72), looks::line_after(text, value.end, 48)];
+    // A sentence may have been wrapped just before the value.
+    let above = looks::line_before(text, value.start.saturating_sub(1), 72).trim_ascii_end();
+    let is_wrapped = text[..value.start].ends_with(b"\n")
+        && above.contains(&b' ')
+        && above.last().is_some_and(u8::is_ascii_lowercase);
+    let before = if is_wrapped { above } else { looks::line_before(text, value.start, 72) };
+    let around = [before, looks::line_after(text, value.end, 48)];
     let words = around.iter().flat_map(|side| side.split(|byte| !byte.is_ascii_alphanumeric()));
     let parts: Vec<_> =
         words.filter(|word| word.len() < 12 || !looks::is_opaque(word)).flat_map(looks::parts).collect();

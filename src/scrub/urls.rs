@@ -29,7 +29,8 @@ pub fn find(text: &[u8]) -> Vec<Secret> {
         }
     }
     let go_addresses = memmem::find_iter(text, "@tcp(").filter_map(|at| password_before(text, at, b':'));
-    let oracle_addresses = memmem::find_iter(text, "jdbc:oracle:").filter_map(|start| {
+    let oracle_starts = memmem::find_iter(text, "jdbc:oracle:").chain(memmem::find_iter(text, "sqlplus "));
+    let oracle_addresses = oracle_starts.filter_map(|start| {
         password_before(text, start + memchr::memchr(b'@', looks::line_after(text, start, 128))?, b'/')
     });
     found.extend(go_addresses.chain(oracle_addresses).map(Secret::unbranded));
