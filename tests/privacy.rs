@@ -64,6 +64,28 @@ fn judges_further_labelled_calls() {
 }
 
 #[test]
+fn judges_everyday_calls() {
+    assert_labelled_calls("tests/fixtures/privacy/everyday-calls.jsonl");
+    assert_labelled_calls("tests/fixtures/privacy/held-out-calls.jsonl");
+}
+
+#[test]
+fn judges_rare_calls() {
+    assert_labelled_calls("tests/fixtures/privacy/rare-calls.jsonl");
+}
+
+#[test]
+fn a_directory_of_credentials_may_be_searched_only_for_its_public_files() {
+    let scratch = project();
+    let cases = [(".ssh", "**/*.pub", false), (".aws", "config", false), (".ssh", "work", true), (".aws", "c*", true)];
+    for (directory, glob, refused) in cases {
+        let input =
+            json!({ "pattern": "a", "path": scratch.home.join(directory), "glob": glob, "output_mode": "content" });
+        assert_eq!(scratch.guard(&scratch.before("Grep", input)).block().contains(MARKER), refused, "{glob}");
+    }
+}
+
+#[test]
 fn a_refusal_names_the_file_and_the_way_out() {
     assert_has(read(&project(), ".env").block(), &[MARKER, ".env, which is a dotenv file", "guards.privacy.allow"]);
 }
@@ -79,6 +101,39 @@ fn the_verdict_is_the_same_at_any_size() {
             assert!(if refused { reply.block().contains(MARKER) } else { reply.is_silent() }, "{target}: {reply:?}");
         }
     }
+}
+
+#[test]
+fn megabytes_of_words_are_judged_by_the_names_in_them() {
+    let words: String = (0..200_000).map(|number| format!(" src/a{number}.ts")).collect();
+    let reply = shell(&project(), &format!("cat{words} sub/.env.local{words}"));
+    assert_has(reply.block(), &[MARKER, "sub/.env.local"]);
+    let reply = shell(&project(), &format!("cat{words} process.env .env.example{words}"));
+    assert!(reply.is_silent(), "{reply:?}");
+}
+
+#[test]
+fn content_that_is_only_counted_discarded_or_loaded_is_not_revealed() {
+    let refused = [
+        "cat .env | tee /tmp/x | wc -l",
+        "cat .env >&2 | wc -l",
+        "cat .env | { head -1; wc -l; }",
+        "cat .env 2>/dev/null",
+        "cp .env /tmp/x >/dev/null",
+        "sort -o /tmp/x .env >/dev/null",
+        "cat .env | grep -e -c",
+        "cat .env | xargs wc",
+        "export A=$(cat .env)",
+    ];
+    let passed = [
+        "grep = .env | sort | wc -l",
+        "sha256sum < .env",
+        "grep KEY .env >/dev/null 2>&1",
+        "cat .env | grep -q KEY",
+        "export $(grep -v '^#' .env | xargs) && npm start",
+        "source <(grep -v '^#' .env)",
+    ];
+    assert_commands(&project(), &refused, &passed);
 }
 
 #[cfg(unix)]
@@ -114,6 +169,13 @@ fn content_decides_for_pem_files_and_a_projects_npmrc() {
 }
 
 #[test]
+fn a_script_may_be_named_like_a_secret() {
+    let scratch = project();
+    scratch.write("bin/rotate-secret", "#!/bin/sh\n").write("bin/deploy_key", "AAAA\n");
+    assert_commands(&scratch, &["cat bin/deploy_key"], &["cat bin/rotate-secret"]);
+}
+
+#[test]
 fn only_the_last_parts_of_a_path_count() {
     let scratch = project();
     scratch.write("secret-santa/credentials/README.md", "");
@@ -134,11 +196,13 @@ fn deleting_the_directory_of_a_secret_file_asks_first() {
     let scratch = project();
     scratch.write("sub/.env", "A=1\n");
     assert_has(shell(&scratch, "rm -rf sub").ask(), &[MARKER, "sub/.env"]);
-    assert_has(shell(&scratch, "git clean -fdx").ask(), &[MARKER, ".env"]);
+    for sweep in ["git clean -fdx", "git clean -fdx -e .meowkit", "git stash --all"] {
+        assert_has(shell(&scratch, sweep).ask(), &[MARKER, ".env"]);
+    }
     assert_commands(
         &scratch,
         &["rm -rf ~/.ssh"],
-        &["mv sub lib", "rm -rf src", "git clean -ndx", "git clean -fdx src"],
+        &["mv sub lib", "rm -rf src", "git clean -ndx", "git clean -fdx src", "git clean -fdx -e '.env*'"],
     );
 }
 

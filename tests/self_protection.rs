@@ -117,6 +117,45 @@ fn state_wiki_pages_and_dotenv_files_cannot_be_written() {
     assert_all(&scratch, "block", commands);
 }
 
+#[test]
+fn git_cannot_sweep_the_state_away() {
+    let scratch = project();
+    let commands = "
+        git clean -fdx
+        git clean -Xdf -e .meowkit
+        git clean -fdx -e node_modules .
+        cd src && git clean -fdx ..
+        git clean -fdx '.meow*'
+        git stash -a
+        git -C src stash push --all -m wip
+        git stash save -a wip";
+    assert_all(&scratch, "block", commands);
+    let commands = "
+        git clean -fd && git clean -ndx && git stash -u && git stash list --all
+        git clean -fdx src ./build
+        cd src && git clean -fdx
+        git clean -fdx -e dist -e .meowkit/
+        git clean -fdX -- ':!.meowkit'
+        git stash -a -- ':!.meowkit'
+        git stash push -a src";
+    assert_all(&scratch, "pass", commands);
+    scratch.write(".claude/settings.local.json", "{}");
+    assert_all(&scratch, "ask", "git clean -fdx -e .meowkit");
+}
+
+#[test]
+fn the_cache_can_be_deleted_but_not_written() {
+    let scratch = project();
+    assert_eq!(write(&scratch, ".meowkit/cache/wiki-index.db", "x"), "block");
+    let commands = "
+        cp /tmp/index.db .meowkit/cache/wiki-index.db
+        mv /tmp/cache .meowkit/cache
+        sqlite3 .meowkit/cache/wiki-index.db 'UPDATE pages SET body = 1'
+        echo 'delete from pages;' | sqlite3 .meowkit/cache/wiki-index.db";
+    assert_all(&scratch, "block", commands);
+    assert_all(&scratch, "pass", "rm -rf .meowkit/cache\nsqlite3 .meowkit/cache/wiki-index.db 'select * from pages'");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_link_is_no_way_round() {

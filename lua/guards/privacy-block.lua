@@ -1,4 +1,5 @@
 -- Refuses calls that would reveal, copy, overwrite or delete a secret file. Naming or listing one is fine.
+local among = require("lib.among")
 local mewkit = require("mewkit")
 local secret_files = require("lib.secret-files")
 
@@ -8,8 +9,10 @@ local REFUSAL = "@@PRIVACY_BLOCK@@\nThis call would %s %s, which is %s. Do not t
 local QUESTION = "@@PRIVACY_BLOCK@@\nThis call would also delete %s, which is %s. The user can confirm that, run the "
   .. "command themselves, or add the path to guards.privacy.allow in .meowkit.config.json."
 local STORE = "a directory of credentials"
-local RUNS_ELSEWHERE = { ssh = true, docker = true, ["docker-compose"] = true, podman = true, kubectl = true }
+local RUNS_ELSEWHERE = " ssh docker docker-compose podman nerdctl lxc kubectl oc vagrant heroku fly flyctl adb "
 local MOST_GLOB_CHOICES, MOST_OPTIONS = 64, 16
+-- In bytes. More text than this is not judged word by word.
+local LONG_TEXT = 1 << 16
 
 ---@class privacy.Judge
 ---@field event mewkit.Event
@@ -135,7 +138,7 @@ end
 ---@return string? refusal
 function Judge:unclear(text)
   local seen = {}
-  for word in text:gmatch("[%w_.~/\\*\128-\255-]+") do
+  for word in text:gmatch(secret_files.PATH_CHARACTER .. "+") do
     if not seen[word] and #word < 1000 then
       seen[word] = true
       local path = word:gsub("\\%.", "."):gsub("\\", "/"):gsub("%*$", "")
@@ -151,27 +154,31 @@ end
 
 ---Asks before a directory goes that has a secret file directly in it.
 ---@param directory string
+---@param goes? fun(file: string): boolean If only some of its files do.
 ---@return string? question
-function Judge:emptied(directory)
+function Judge:emptied(directory, goes)
   local names = mewkit.fs.locate(directory).checkout and mewkit.fs.list(directory)
   for _, name in ipairs(names or {}) do
     local kind = self:by_name(directory .. "/" .. name)
-    if kind then
+    if kind and (not goes or goes(directory .. "/" .. name)) then
       return QUESTION:format(shown(directory .. "/" .. name), kind)
     end
   end
 end
 
+---@param command mewkit.Command
 ---@param git mewkit.GitCall
 ---@return string? refusal
 ---@return string? question
-function Judge:git(git)
+function Judge:git(command, git)
   local flags = git.flags
   if flags.n or flags["dry-run"] then
     return nil
-  elseif git.subcommand == "clean" and (flags.x or flags.X) then
-    local narrowed = flags.e or flags.exclude or (git.operands[1] or "."):find("^[^.]")
-    return nil, not narrowed and self:emptied(git.cwd) or nil
+  elseif git.subcommand == "clean" or git.subcommand == "stash" then
+    local function goes(file)
+      return require("lib.git-sweep")(command, file)
+    end
+    return nil, self:emptied(git.cwd, goes)
   end
   for _, path in ipairs(git.subcommand == "add" and git.operands or {}) do
     local refusal = not path:find("^:") and self:refuse("commit", path:find("^/") and path or git.cwd .. "/" .. path)
@@ -215,7 +222,10 @@ end
 ---@return string? refusal
 function Judge:elsewhere(command)
   local args = command.args
-  if not RUNS_ELSEWHERE[command.program] or not self:unclear(table.concat(args, " ")) then
+  local text = among(RUNS_ELSEWHERE, command.program) and table.concat(args, " ")
+  if text and #text > LONG_TEXT then
+    return self:unclear(secret_files.suspects(text))
+  elseif not text or not self:unclear(text) then
     return nil
   end
   for first = 2, math.min(#args, MOST_OPTIONS) do
@@ -231,11 +241,13 @@ end
 ---@return string? question
 function Judge:shell(line)
   local script = mewkit.shell.parse(line)
-  local refusal, question = any(script.unclear, self.unclear, self), nil
+  local unclear = table.concat(script.unclear, " ")
+  local texts = #unclear > LONG_TEXT and { secret_files.suspects(unclear) } or script.unclear
+  local refusal, question = any(texts, self.unclear, self), nil
   for _, command in ipairs(script.commands) do
     local git = command.git
     if git then
-      local refused, asked = self:git(git)
+      local refused, asked = self:git(command, git)
       refusal, question = refusal or refused, question or asked
     end
     refusal = refusal or any(search_globs(command), self.search_glob, self) or self:elsewhere(command)
@@ -258,6 +270,14 @@ function Judge:reads(tool)
   local input = tool.input
   if tool.name == "Grep" and (input.output_mode == "count" or input.output_mode == "files_with_matches") then
     return nil
+  end
+  -- A directory of credentials may be searched by a glob that can match only its harmless files.
+  local directory, globs = self.event.reads[1], self.event.read_globs
+  if tool.name == "Grep" and directory and #globs == 1 and self:by_name(directory) == STORE then
+    local name = globs[1]:gsub("^%*%*/", "")
+    if name == "*.pub" or name:find("^[%w_.-]+$") then
+      return self:read(directory .. "/" .. name)
+    end
   end
   -- A file server's own tools, such as `mcp__filesystem__read_file`.
   local served = tool.name:find("^mcp_.*read") and type(input.path) == "string" and self:read(input.path)

@@ -21,6 +21,15 @@ local RULES = {
     message = "%s is or holds mewkit's state, approvals included, which only mewkit writes. Ask the user to type "
       .. "`##approve` or `##gates off`, or to make this change themselves.",
   },
+  swept = {
+    decision = "block",
+    message = "this would also remove %s, which holds mewkit's state, approvals included. Name the paths that you "
+      .. "mean, or leave it out by ending the command with `-- ':!.meowkit'`.",
+  },
+  cache = {
+    decision = "block",
+    message = "%s is mewkit's cache, which it trusts and only it writes. You may delete it, and mewkit builds it again.",
+  },
   pages = {
     decision = "block",
     message = "%s is or holds wiki pages, which only a person publishes. Use `mewkit wiki propose`, then ask the user "
@@ -42,6 +51,8 @@ local HOST_SETTINGS = " .claude/settings.json .claude/settings.local.json .codex
 local OWN_SETTINGS = " .claude/hooks .claude/meowkit.config.json .meowkit/config.json "
 local HOST_DIRECTORIES = " .claude .codex .gemini "
 local HOST_PROGRAMS = " claude claude-code codex gemini gemini-cli "
+-- How many paths with one start are judged in a text that could not be followed.
+local MOST_NAMES = 10000
 
 ---The rule for a path from a checkout's root, in lower case.
 ---@param path string
@@ -51,6 +62,8 @@ local function project_rule(path, kind)
   local top = path:match("^[^/]*/?[^/]*")
   if top == ".meowkit/state" or path == ".meowkit" or (path == "." and kind == "delete") then
     return RULES.state
+  elseif top == ".meowkit/cache" then
+    return kind ~= "delete" and RULES.cache or nil
   elseif top == "tasks/wikis" then
     local inside = path:match("^tasks/wikis/[^/]+/([^/]+)")
     local is_parent = not inside and not path:find("%.%w+$")
@@ -186,18 +199,36 @@ local function prompts_with_typed_command(command)
   return false
 end
 
+---`git clean -x` and `git stash --all` take ignored files, and some that we protect are ignored.
+---@param verdict mewkit.Verdict
+---@param event mewkit.Event
+---@param command mewkit.Command
+local function judge_sweep(verdict, event, command)
+  for path, rule in pairs({ [".meowkit/state"] = RULES.swept, [".claude/settings.local.json"] = RULES.settings }) do
+    if require("lib.git-sweep")(command, event.project_root .. "/" .. path) then
+      apply(verdict, rule, path)
+    end
+  end
+end
+
 ---Text that could not be followed is judged by the names in it.
 ---@param verdict mewkit.Verdict
 ---@param text string
 local function judge_unclear(verdict, text)
   text = text:lower()
   for _, start in ipairs({ ".meowkit", ".claude/", ".codex/", ".gemini/", "tasks/wikis/" }) do
-    for path in text:gmatch(start:gsub("%p", "%%%0") .. "[%w_./${}*-]*") do
+    local at, count = text:find(start, 1, true), 0
+    while at and count < MOST_NAMES do
+      local path = text:sub(at, at + 300):match("^[%w_./${}*-]*")
       apply(verdict, project_rule(path:gsub("/$", ""), "write"), path)
+      at, count = text:find(start, at + #path, true), count + 1
     end
   end
-  local approves = text:match("%f[%w]plan approve%f[%W]") or text:match("%f[%w]wiki approve%f[%W]")
-  local command = approves or text:match("mewkit[\"')}]* +(init)%f[%W]") or text:match("mewkit[\"')}]* +(uninstall)")
+  -- A plain search comes first, since a pattern is slow on megabytes.
+  local command = text:find(" approve", 1, true)
+      and (text:match("%f[%w]plan approve%f[%W]") or text:match("%f[%w]wiki approve%f[%W]"))
+    or text:find("mewkit", 1, true)
+      and (text:match("mewkit[\"')}]* +(init)%f[%W]") or text:match("mewkit[\"')}]* +(uninstall)"))
   if command then
     object(verdict, "block", ONLY_A_PERSON:format(command, ""))
   elseif text:find("tasks/plans/", 1, true) and approval_block.is_mentioned(text) then
@@ -221,6 +252,8 @@ return function(event)
     local stamper = program == "approval-receipt.sh" or (command.args[1] or ""):find("approval%-receipt%.sh$")
     if program == "mewkit" then
       judge_mewkit(verdict, command, event.command, script)
+    elseif command.git and among("clean stash", command.git.subcommand) then
+      judge_sweep(verdict, event, command)
     elseif among(HOST_PROGRAMS, program) and prompts_with_typed_command(command) then
       object(verdict, "block", TYPED:format("another agent"))
     elseif stamper and (command.args[1] == "stamp" or command.args[2] == "stamp") then

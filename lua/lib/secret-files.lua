@@ -14,15 +14,28 @@ local BACKUPS = " bak backup old orig save saved copy swp tmp "
 local KEY_STORES = " key p12 pfx p8 pk8 pkcs12 jks keystore ppk kdbx "
 local DATA = " json yml yaml toml ini csv xml txt db properties tfvars cfg conf "
 local CREDENTIALS = " credentials .credentials .secrets .git-credentials .netrc _netrc .pypirc .pgpass .my.cnf .htpasswd "
-  .. ".vault-token .s3cfg .boto .dockercfg .terraformrc kubeconfig credentials.tfrc.json "
+  .. ".vault-token .s3cfg .boto .dockercfg .terraformrc kubeconfig credentials.tfrc.json .databrickscfg .sentryclirc "
+  .. ".vault_pass .vault-pass .vault_pass.txt kaggle.json key.properties keystore.properties secring.gpg "
 -- Files with everyday names, known by their directory.
 local CREDENTIAL_PATHS = " .kube/config .docker/config.json gh/hosts.yml containers/auth.json composer/auth.json "
   .. ".composer/auth.json .codex/auth.json .gemini/oauth_creds.json gcloud/access_tokens.db .azure/accesstokens.json "
-  .. ".azure/msal_token_cache.json .m2/settings.xml rclone/rclone.conf etc/shadow "
+  .. ".azure/msal_token_cache.json .m2/settings.xml rclone/rclone.conf etc/shadow .config/hub huggingface/token "
+  .. ".huggingface/token age/keys.txt doctl/config.yaml .fly/config.yml pypoetry/auth.toml "
+-- In a project these are settings. Elsewhere they are the user's own, where logins go.
+local PERSONAL = " .yarnrc.yml .gradle/gradle.properties .bundle/config "
+local PERSONAL_DIRECTORIES = " .aws .kube .docker gh "
 local CREDENTIAL_DIRECTORIES = " .ssh .aws .kube .gnupg .azure .config/gcloud .config/gh "
 local PUBLIC_IN_SSH = " config known_hosts known_hosts2 authorized_keys allowed_signers "
+-- Here `reset-password.txt` and `credentials.json` are about secrets, and hold none.
+local WORDING_DIRECTORIES = " locale locales i18n lang translations templates workflows "
 local ONE_VALUE = " key keyfile apikey token password secret rsa "
 local LARGEST_LOOKED_INTO = 1 << 20
+-- Parts of the usual names, by which a long text is searched.
+local CLUES =
+  ".env .dev.vars id_ .ssh .aws .kube .docker .pem .key .p12 .pfx .jks netrc .npmrc .pypirc credential secret"
+local MOST_PER_CLUE = 500
+
+M.PATH_CHARACTER = "[%w_.~/\\*\128-\255-]"
 
 local DOTENV, KEY, LOGIN = "a dotenv file", "a private key", "a credentials file"
 
@@ -97,6 +110,28 @@ local function holds_one_value(parent, name)
   return is_named or parent == "secrets" or parent == ".secrets"
 end
 
+---Whether a file is wording, by its place, or a script such as `bin/rotate-secret`.
+---@param file string
+---@param directory string
+---@return boolean
+local function is_about_secrets(file, directory)
+  local above, parent = directory:match("([^/]*)/([^/]*)$")
+  local is_script = (content_of(file) or ""):find("^#!") ~= nil
+  return is_script or among(WORDING_DIRECTORIES, parent) or among(WORDING_DIRECTORIES, above)
+end
+
+---The user's own logins outside any project: further kubeconfigs, say, or a glob such as `~/.aws/*`.
+---@param file string
+---@param parent string
+---@param name string
+---@return boolean
+local function is_personal(file, parent, name)
+  local is_in_store = among(PERSONAL_DIRECTORIES, parent)
+    and (name:find("*", 1, true) or (parent == ".kube" and not name:find("cache")))
+  local is_named = among(PERSONAL, name) or among(PERSONAL, parent .. "/" .. name)
+  return (is_in_store or is_named) and not mewkit.fs.locate(file).checkout
+end
+
 ---What kind of secret a path would hold, or nil. It need not exist.
 ---@param file string
 ---@return string? kind Such as "a private key".
@@ -111,7 +146,13 @@ function M.kind(file)
   local kind
   if among(CREDENTIALS, name) or among(CREDENTIAL_PATHS, parent .. "/" .. name) then
     return LOGIN
-  elseif name:find("^%.env%f[%A]") or name:find("^%.envrc") or name:find("^%.dev%.vars") or extension == "env" then
+  elseif
+    name:find("^%.env%f[%A]")
+    or name:find("^%.envrc")
+    or name:find("^%.dev%.vars")
+    or extension == "env"
+    or name == ".flaskenv"
+  then
     kind = DOTENV
   elseif
     name:find("^id_[rd]sa")
@@ -119,25 +160,25 @@ function M.kind(file)
     or name:find("^id_ed25519")
     or name:find("^ssh_host_.*key$")
   then
-    kind = KEY
+    kind = extension ~= "sh" and KEY
   elseif parent == ".ssh" or parent == "private-keys-v1.d" then
     kind = not among(PUBLIC_IN_SSH, name) and KEY
   elseif extension == "pem" or extension == "key" then
     kind = not is_public(file, name) and KEY
-  elseif among(KEY_STORES, extension) then
+  elseif among(KEY_STORES, extension) or (among("asc der", extension) and stem:find("priv")) then
     kind = KEY
   elseif name == ".npmrc" then
     kind = not (mewkit.fs.locate(file).checkout and is_only_settings(file)) and LOGIN
   elseif extension == "json" and (stem:find("service[_-]?account") or directory:find("/%.aws/%a+/cache$")) then
     kind = LOGIN
   elseif
-    extension == "kubeconfig"
-    or extension == "tfstate"
-    or (among(DATA, extension) and names_credentials(stem))
+    among("kubeconfig tfstate secret token", extension)
+    or directory:find("/gcloud/legacy_credentials", 1, true)
+    or is_personal(file, parent, name)
   then
     kind = LOGIN
-  elseif extension == "secret" or extension == "token" or holds_one_value(parent, name) then
-    kind = LOGIN
+  elseif (among(DATA, extension) and names_credentials(stem)) or holds_one_value(parent, name) then
+    kind = not is_about_secrets(file, directory) and LOGIN
   end
   return kind and not is_harmless(name) and kind or nil
 end
@@ -148,6 +189,25 @@ end
 function M.is_store(file)
   local parent, name = file:sub(-100):lower():match("^.*/([^/]*)/([^/]+)/?$")
   return among(CREDENTIAL_DIRECTORIES, name) or among(CREDENTIAL_DIRECTORIES, name and parent .. "/" .. name)
+end
+
+---The words of a long text that look most like secret files. Judging every word would take too long.
+---@param text string
+---@return string words
+function M.suspects(text)
+  local lower, run, words = text:lower(), "^" .. M.PATH_CHARACTER .. "*", {}
+  for clue in CLUES:gmatch("%S+") do
+    local at = lower:find(clue, 1, true)
+    for _ = 1, at and MOST_PER_CLUE or 0 do
+      local before = text:sub(math.max(at - 300, 1), at - 1):reverse():match(run):reverse()
+      words[#words + 1] = before .. text:sub(at, at + 300):match(run)
+      at = lower:find(clue, at + 1, true)
+      if not at then
+        break
+      end
+    end
+  end
+  return table.concat(words, " ")
 end
 
 return M

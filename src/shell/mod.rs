@@ -29,6 +29,8 @@ const MAX_DEPTH: usize = 40;
 const MAX_COMMANDS: usize = 5_000;
 /// The most words that one word, or one command, may expand to.
 const MAX_WORDS: usize = 10_000;
+/// The most files that a line may use, since a guard looks at each.
+const MAX_FILES: usize = 10_000;
 const MAX_TIME: Duration = Duration::from_secs(1);
 
 /// Follows `line` as Bash would run it in `cwd`.

@@ -102,6 +102,13 @@ fn a_big_heredoc_is_kept_whole() {
 }
 
 #[test]
+fn a_line_that_uses_too_many_files_is_opaque() {
+    let line = |hundreds: usize| "rm {a,b,c,d,e,f,g,h,i,j}{0,1,2,3,4,5,6,7,8,9}; ".repeat(hundreds) + "ls";
+    let is_opaque = |line: String| super::parse(&line, std::path::Path::new("/app"), None).opaque;
+    assert!(!is_opaque(line(2)) && is_opaque(line(101)));
+}
+
+#[test]
 fn a_line_past_a_bound_is_opaque() {
     let nested = |open: &str, close: &str| format!("{}cat x{}", open.repeat(20_000), close.repeat(20_000));
     let lines = [

@@ -11,7 +11,15 @@ pub fn describe(args: &[Value], stdin: Option<&str>, effects: &mut Effects) {
     global.values("-C").for_each(|directory| effects.enter(directory));
     let Some((subcommand, args)) = global.operands.split_first() else { return };
     match subcommand.text.as_str() {
-        subcommand @ ("show" | "cat-file" | "diff" | "log" | "blame" | "annotate") => show(subcommand, args, effects),
+        subcommand @ ("show" | "cat-file" | "diff" | "log" | "whatchanged" | "blame" | "annotate") => {
+            show(subcommand, args, effects);
+        }
+        "config" => {
+            let options = Options::parse(args, "-f --file");
+            if options.has("-l --list --get --get-all --get-regexp") {
+                options.values("-f --file").for_each(|file| effects.read(file));
+            }
+        }
         "grep" => {
             let options = Options::parse(args, "-e -f -A -B -C -m");
             if !options.has("-l -L -c -q --name-only --files-with-matches --count --quiet") {
@@ -56,9 +64,12 @@ pub fn describe(args: &[Value], stdin: Option<&str>, effects: &mut Effects) {
 fn show(subcommand: &str, args: &[Value], effects: &mut Effects) {
     let options = Options::parse(args, "-n -S -G -L -U --grep --author --since --until --output");
     options.values("--output").for_each(|file| effects.write(file, WriteKind::Write));
+    for range in options.values("-L").filter(|_| subcommand == "log") {
+        range.text.rsplit_once(':').into_iter().for_each(|(_, file)| effects.read(&range.with(file)));
+    }
     let patches = options.has("-p -u --patch");
     let shows_content = match subcommand {
-        "log" => patches,
+        "log" | "whatchanged" => patches,
         "cat-file" => !options.has("-e -t -s"),
         "blame" | "annotate" => true,
         _ => patches || !options.has(SUMMARIES),

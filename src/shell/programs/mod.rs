@@ -26,6 +26,7 @@ pub fn describe(program: &str, args: &[Value], stdin: Option<&str>, effects: &mu
         "unzip" => archive::unzip(args, effects),
         "gzip" | "bzip2" | "xz" | "zstd" => archive::compress(program, args, effects),
         "curl" => transfer::curl(args, effects),
+        "http" | "https" | "xh" => transfer::httpie(args, effects),
         "dd" => transfer::dd(args, effects),
         "openssl" => transfer::openssl(args, effects),
         "aws" | "gsutil" | "gcloud" | "rclone" | "docker" | "podman" | "kubectl" | "gh" => {
@@ -34,6 +35,8 @@ pub fn describe(program: &str, args: &[Value], stdin: Option<&str>, effects: &mu
         "xargs" | "parallel" | "fd" | "fdfind" => text::runner(program, args, effects),
         "trap" => effects.lines.extend(args.first().filter(|_| args.len() > 1).map(|line| Value::known(&line.text))),
         "tee" => text::tee(args, stdin, effects),
+        "sqlite3" => text::sqlite(args, stdin, effects),
+        "dotenv" | "dotenvx" | "vercel" => text::dotenv(program, args, effects),
         "touch" => text::touch(args, effects),
         "patch" => text::patch(args, stdin, effects),
         _ if inline::describe(program, args, stdin, effects) => {}

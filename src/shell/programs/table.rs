@@ -59,7 +59,7 @@ const ROWS: &[Row] = &[
     row("join", Read, "-t -1 -2 -j -o -a -v -e"),
     row("comm csvlook csvcut json_pp pygmentize highlight split csplit", Read, "-l -b -n -a"),
     Row { writes: "-o --output", ..row("sort shuf", Read, "-k -t -S -T --key") },
-    row("uniq", ReadThenWrite, "-f -s -w"),
+    row("uniq ditto", ReadThenWrite, "-f -s -w"),
     Row {
         quiet: "-q --brief",
         ..row("diff colordiff sdiff diff3 delta difft", Read, "-U -C -x -X -I -L -W --exclude --label")
@@ -76,6 +76,9 @@ const ROWS: &[Row] = &[
     row("json.tool", ReadThenWrite, "--indent"),
     Row { writes: "-o --output", ..row("pandoc", Read, "-f -t -V -M") },
     row("xclip xsel lp lpr", Read, "-selection -sel -t -d"),
+    // Viewers of structured data
+    Row { quiet: "--noout", ..row("gron xmllint plutil jless fx yj", Read, "--xpath --schema") },
+    Row { reads: "-f --file", ..row("dasel", Ignored, "") },
     // Searchers and stream editors
     Row {
         script_unless: Some("-e -f --regexp --file"),
@@ -121,11 +124,13 @@ const ROWS: &[Row] = &[
         in_place: "-i --inplace --in-place",
         ..row("yq tomlq xq", Read, "-o -p -I --from-file")
     },
+    Row { script_unless: Some(""), ..row("look", Read, "-t") },
     // Editors
     row("vi vim nvim view vimdiff ex ed nano pico micro emacs hx", Modify, "-c -u -S --cmd --eval"),
     row("code cursor subl open xdg-open notepad", Read, "-a"),
     row("dos2unix unix2dos", Modify, ""),
     Row { script_unless: Some(""), quiet: "-p --preview", ..row("sd", Modify, "-f -n") },
+    Row { in_place: "-i --in-place", ..row("sops", Read, "--age --pgp --kms --config --input-type --output-type") },
     // Writers and removers
     row("sponge", Write, ""),
     row("truncate fallocate", Write, "-s -r -l --size --reference"),
@@ -176,6 +181,8 @@ fn files<'a>(program: &'a str, row: &Row, options: &'a Options) -> impl Iterator
         ("yq", Some("e" | "eval" | "ea" | "eval-all")) => options.operands.len().clamp(2, 3) - 1,
         ("yq", _) if options.operands.len() == 1 && first.is_some_and(|only| only.ends_with("ml")) => 0,
         ("sd", _) => 2,
+        // These hand the values to a command without showing them.
+        ("sops", Some("exec-env" | "exec-file")) => usize::MAX,
         _ => script,
     };
     let is_setting = move |operand: &Value| {

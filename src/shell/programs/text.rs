@@ -36,6 +36,37 @@ pub fn awk_program(program: &Value, effects: &mut Effects) {
     }
 }
 
+/// Programs that show or change a dotenv file, which they need not be told the name of.
+pub fn dotenv(program: &str, args: &[Value], effects: &mut Effects) {
+    let options = Options::parse(args, "-f -e -p --file --env-file --environment --token");
+    let words: Vec<&str> = options.operands.iter().map(|operand| operand.text.as_str()).collect();
+    let file = options.value("-f -e --file --env-file").cloned().unwrap_or_else(|| Value::known(".env"));
+    match (program, words.as_slice()) {
+        ("vercel", ["env", "pull", ..]) => {
+            effects.write(options.operands.get(2).unwrap_or(&Value::known(".env.local")), WriteKind::Write);
+        }
+        ("vercel", _) => {}
+        (_, ["list" | "get", ..]) => effects.read(&file),
+        (_, []) if options.has("-p") => effects.read(&file),
+        (_, ["set" | "unset", ..]) => effects.write(&file, WriteKind::Modify),
+        _ => {}
+    }
+}
+
+/// The database is changed if a statement in sight says so.
+pub fn sqlite(args: &[Value], stdin: Option<&str>, effects: &mut Effects) {
+    const CHANGES: [&str; 8] = ["insert", "update", "delete", "replace", "create", "drop", "alter", ".import"];
+    let options = Options::parse(args, "-cmd -init -separator -newline -nullvalue");
+    let Some((database, statements)) = options.operands.split_first() else { return };
+    let scripts = statements.iter().map(|statement| statement.text.as_str()).chain(stdin);
+    let mut verbs =
+        scripts.flat_map(|script| script.split([';', '\n'])).flat_map(|line| line.split_whitespace().next());
+    effects.read(database);
+    if verbs.any(|verb| CHANGES.iter().any(|change| verb.eq_ignore_ascii_case(change))) {
+        effects.write(database, WriteKind::Modify);
+    }
+}
+
 /// Only a new file counts: the content of one that exists stays as it is.
 pub fn touch(args: &[Value], effects: &mut Effects) {
     let options = Options::parse(args, "-d -r -t --date --reference");

@@ -32,6 +32,16 @@ pub fn curl(args: &[Value], effects: &mut Effects) {
     }
 }
 
+/// `@file` is the body, and `name@file` and `name=@file` are fields.
+pub fn httpie(args: &[Value], effects: &mut Effects) {
+    for item in &Options::parse(args, "-a --auth").operands {
+        let Some((name, file)) = item.text.split_once('@') else { continue };
+        if !name.trim_end_matches([':', '=']).contains([':', '=']) {
+            effects.read(&item.with(file));
+        }
+    }
+}
+
 pub fn dd(args: &[Value], effects: &mut Effects) {
     for arg in args {
         match arg.text.split_once('=') {

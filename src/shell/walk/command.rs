@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{
-    Context, Shell, Stream, Walker,
+    Context, Shell, Stream, Walker, unseen,
     wrappers::{self, Inner},
 };
 use crate::shell::{
@@ -33,7 +33,11 @@ impl Walker<'_> {
         context: Context,
         input: &Stream,
     ) -> Stream {
+        let first = self.commands.len();
         let words = self.expand_all(words, context);
+        if words.first().is_some_and(|name| listed("export source .", &name.text)) {
+            unseen::settle_loaded(&mut self.commands[first..]);
+        }
         let lasting = words.first().is_none_or(|name| listed("export local declare typeset readonly", &name.text));
         let outer = (!lasting && !assignments.is_empty()).then(|| self.shell.variables.clone());
         for Assignment { name, append, array, values } in assignments {
@@ -178,6 +182,8 @@ impl Walker<'_> {
         programs::describe(&program, args, input.as_text(), &mut effects);
         let Effects { reads, writes, unclear, lines, .. } = effects;
         self.unclear.extend(unclear);
+        // The operands of `git add` and its like are files too, though neither read nor written.
+        self.files += (reads.len() + writes.len()).max(if program == "git" { args.len() } else { 0 });
         self.spend(input.as_text().map_or(0, str::len));
         self.commands.push(Command {
             program: program.clone(),
@@ -200,7 +206,7 @@ impl Walker<'_> {
             return self.find(args, context);
         }
         self.builtin(&program, args, input).unwrap_or_else(|| {
-            let own = words.iter().map(|word| crate::text::prefix(&word.text, 200)).collect::<Vec<_>>().join(" ");
+            let own = output_label(&program, words);
             Stream::Unknown(if input.origin().is_empty() { own } else { format!("{} | {own}", input.origin()) })
         })
     }
@@ -287,6 +293,15 @@ impl Walker<'_> {
         command.redirects.extend(listed);
         output
     }
+}
+
+/// The words that say what a command prints. The pattern of `grep -l` or `grep -v` is not among what it prints.
+fn output_label(program: &str, words: &[Value]) -> String {
+    let search = listed("grep egrep fgrep rg", program).then(|| Options::parse(&words[1..], "-g -t"));
+    let search = search.filter(|options| options.has("-l -L -v --files-with-matches --invert-match"));
+    let pattern = search.as_ref().and_then(|options| options.operands.first());
+    let kept = words.iter().filter(|word| pattern.is_none_or(|pattern| pattern.text != word.text));
+    kept.map(|word| crate::text::prefix(&word.text, 200)).collect::<Vec<_>>().join(" ")
 }
 
 /// `/usr/bin/git`, `git.exe` and `npx`'s `jest@29` are `git`, `git` and `jest`.

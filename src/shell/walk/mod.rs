@@ -3,6 +3,7 @@
 mod builtins;
 mod command;
 mod stream;
+mod unseen;
 mod words;
 mod wrappers;
 
@@ -15,7 +16,7 @@ use std::{
 
 use self::stream::Stream;
 use super::{
-    Command, MAX_COMMANDS, MAX_DEPTH, Status,
+    Command, MAX_COMMANDS, MAX_DEPTH, MAX_FILES, Status,
     expand::Value,
     files::Disk,
     syntax::{self, Body, Chain, List, Part, Pipeline, Stage},
@@ -34,6 +35,7 @@ pub fn line(text: &str, cwd: &Path, home: Option<&Path>, deadline: Instant) -> (
         wrappers: Vec::new(),
         depth: 0,
         bytes_left: 8 * text.len() + (8 << 20),
+        files: 0,
         gave_up: false,
     };
     walker.script(text, Context { status: Status::Proven, tested: false }, &Stream::Absent);
@@ -58,6 +60,8 @@ struct Walker<'a> {
     depth: usize,
     /// How much more text expansion may make.
     bytes_left: usize,
+    /// How many files the programs so far have used.
+    files: usize,
     /// A bound was passed, so the whole line is unclear.
     gave_up: bool,
 }
@@ -116,7 +120,8 @@ impl Walker<'_> {
     /// Accounts for text that is about to be made. False once any bound has been passed.
     fn spend(&mut self, bytes: usize) -> bool {
         self.bytes_left = self.bytes_left.saturating_sub(bytes + 32);
-        self.gave_up |= self.bytes_left == 0 || self.commands.len() > MAX_COMMANDS || Instant::now() > self.deadline;
+        let too_many = self.commands.len() > MAX_COMMANDS || self.files > MAX_FILES;
+        self.gave_up |= self.bytes_left == 0 || too_many || Instant::now() > self.deadline;
         !self.gave_up
     }
 
@@ -183,14 +188,17 @@ impl Walker<'_> {
     }
 
     fn pipeline(&mut self, pipeline: &Pipeline, context: Context, input: &Stream) -> Stream {
-        if let [only] = pipeline.stages.as_slice() {
-            return self.stage(only, context, input);
-        }
-        let mut stream = input.clone();
+        let first = self.commands.len();
+        let (mut stream, mut last_start) = (input.clone(), first);
         for (index, stage) in pipeline.stages.iter().enumerate() {
             let counts = self.shell.pipefail || index + 1 == pipeline.stages.len();
             let context = if counts { context } else { context.at_best(Status::Piped) };
-            stream = self.subshell(|this| this.stage(stage, context, &stream));
+            last_start = self.commands.len();
+            let walk = |this: &mut Self| this.stage(stage, context, &stream);
+            stream = if pipeline.stages.len() == 1 { walk(self) } else { self.subshell(walk) };
+        }
+        if self.commands.len() == last_start + 1 {
+            unseen::settle_pipe(&mut self.commands[first..]);
         }
         stream
     }

@@ -33,6 +33,7 @@ const UV: &str = "--with --with-requirements --with-editable --python -p --proje
 const WRAPPERS: &[Wrapper] = &[
     wrapper("builtin nohup setsid unbuffer chronic busybox noglob winpty", "", ""),
     Wrapper { unless: "-v -V", ..wrapper("command", "", "") },
+    wrapper("wsl", "", "-d -u --distribution --user"),
     wrapper("exec", "", "-a"),
     wrapper("time", "", "-f -o --format --output"),
     wrapper("nice ionice", "", "-n -c --adjustment"),
