@@ -197,14 +197,11 @@ end
 function M.suspects(text)
   local lower, run, words = text:lower(), "^" .. M.PATH_CHARACTER .. "*", {}
   for clue in CLUES:gmatch("%S+") do
-    local at = lower:find(clue, 1, true)
-    for _ = 1, at and MOST_PER_CLUE or 0 do
+    local at, count = lower:find(clue, 1, true), 0
+    while at and count < MOST_PER_CLUE do
       local before = text:sub(math.max(at - 300, 1), at - 1):reverse():match(run):reverse()
       words[#words + 1] = before .. text:sub(at, at + 300):match(run)
-      at = lower:find(clue, at + 1, true)
-      if not at then
-        break
-      end
+      at, count = lower:find(clue, at + 1, true), count + 1
     end
   end
   return table.concat(words, " ")
