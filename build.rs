@@ -1,5 +1,7 @@
 #[path = "build/bytecode.rs"]
 mod bytecode;
+#[path = "build/slim.rs"]
+mod slim;
 #[path = "build/static_link.rs"]
 mod static_link;
 

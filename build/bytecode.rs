@@ -26,7 +26,7 @@ fn compile(lua: &mlua::Lua, path: &str, out: &Path) -> Result<(), Box<dyn Error>
         let function = lua.load(fs::read(path)?).set_name(format!("@{path}")).into_function();
         let target = out.join(path);
         fs::create_dir_all(target.parent().unwrap_or(out))?;
-        fs::write(target, function.map_err(|error| error.to_string())?.dump(false))?;
+        fs::write(target, crate::slim::without_names(&function.map_err(|error| error.to_string())?.dump(false)))?;
     }
     Ok(())
 }

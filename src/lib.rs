@@ -1,7 +1,6 @@
 //! mewkit is a program, not a library: its interfaces are the command line, the manifest and the Lua API.
 //!
 //! Imports point one way: `cli` → `engine` → `api` → `host` → `hook` → primitives and stores.
-#![allow(dead_code)]
 
 mod api;
 mod cli;

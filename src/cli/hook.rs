@@ -14,7 +14,7 @@ use clap::{Parser, error::ErrorKind};
 use serde_json::Value;
 
 use crate::{
-    engine::Engine,
+    engine::{Engine, Worker},
     hook::{self, Lane},
     host::{self, Host, payload},
     journal,
@@ -35,13 +35,14 @@ pub struct Args {
 
 /// `args` are those after the lane's name. `None` when they ask for help.
 pub fn main(lane: Lane, args: &[OsString]) -> Option<ExitCode> {
+    let worker = Worker::warming_up();
     let parsed = Args::try_parse_from([&OsString::from("mewkit")].into_iter().chain(args));
     if parsed.as_ref().is_err_and(|error| error.kind() == ErrorKind::DisplayHelp) {
         return None;
     }
     panic::set_hook(Box::new(|_| {}));
     let mut call = Call { lane, event: args.first().map(|arg| arg.to_string_lossy().into_owned()), project: None };
-    let ended = panic::catch_unwind(AssertUnwindSafe(|| call.answer(parsed)));
+    let ended = panic::catch_unwind(AssertUnwindSafe(|| call.answer(parsed, worker)));
     let (reply, line) = match ended.unwrap_or_else(|panic| Err(anyhow!(text::panic_message(&*panic)))) {
         Ok(answered) => answered,
         Err(error) => call.fail(&error),
@@ -49,7 +50,7 @@ pub fn main(lane: Lane, args: &[OsString]) -> Option<ExitCode> {
     if let Some(reply) = reply {
         let _ = io::stdout().write_all(format!("{reply}\n").as_bytes());
     }
-    if let Some(project) = call.project {
+    if let Some(project) = call.project.filter(|_| line.session.as_deref() != Some(hook::PROBE_SESSION)) {
         let _ = panic::catch_unwind(AssertUnwindSafe(|| journal::append(&project, line)));
     }
     Some(ExitCode::SUCCESS)
@@ -65,7 +66,7 @@ struct Call {
 type Answer = (Option<Value>, journal::Line);
 
 impl Call {
-    fn answer(&mut self, args: Result<Args, clap::Error>) -> Result<Answer> {
+    fn answer(&mut self, args: Result<Args, clap::Error>, worker: Worker) -> Result<Answer> {
         let payload = match io::stdin().is_terminal() {
             true => Err(anyhow!("a host calls this with JSON on standard input; see `mewkit handlers test`")),
             false => payload::read(io::stdin().lock()),
@@ -83,7 +84,7 @@ impl Call {
         if event.trim().is_empty() {
             bail!("the event's name is empty");
         }
-        let mut engine = Engine::new(project, self.lane, Arc::default());
+        let mut engine = Engine::new(project, self.lane, Arc::default()).on(worker);
         let outcome = engine.handle(host, &event, payload);
         let answer = (host.encode(&event, &outcome.verdict), outcome.journal_line(self.lane));
         // The process is about to end, which frees these faster.

@@ -30,7 +30,7 @@ type Adjust = Arc<dyn Fn(&mut Entry) + Send + Sync>;
 
 pub(super) struct Dispatcher {
     setup: Setup,
-    worker: Worker,
+    pub worker: Worker,
     manifest: Option<Arc<Manifest>>,
 }
 
@@ -204,7 +204,7 @@ impl Job {
         let script = Script::handler(&project.root, *lane, entry.script()).map_err(mlua::Error::runtime)?;
         let built_in = matches!(script, Script::BuiltIn { .. });
         let vm =
-            if built_in { runtime.shared_vm()? } else { Vm::new(&runtime.watch, Some(project.root.clone()))?.into() };
+            if built_in { runtime.shared_vm()? } else { Vm::for_project(&runtime.watch, project.root.clone())?.into() };
         let shares_event = built_in && entry.paths.is_empty();
         let event = match shared_event.clone().filter(|_| shares_event) {
             Some(event) => event,

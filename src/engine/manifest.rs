@@ -52,7 +52,7 @@ impl Manifest {
             if let Ok(list @ Value::Table(_)) = shared.enter(call.clone(), as_data) {
                 return self.lay_over(list);
             }
-            let vm = Vm::new(&runtime.watch, Some(call.project.root.clone()))?;
+            let vm = Vm::for_project(&runtime.watch, call.project.root.clone())?;
             match vm.enter(call.clone(), |lua| script.compile(lua)?.call(()))? {
                 Value::Nil if matches!(&script, Script::Source { source, .. } if source.trim_ascii().is_empty()) => {
                     Ok(())

@@ -21,6 +21,8 @@ pub use inspect::{Handler, call_command, inspect};
 pub use manifest::MANIFEST_FILE;
 use serde_json::Value;
 
+pub use worker::Worker;
+
 pub use crate::api::World;
 use crate::{
     hook::{Event, Lane, Merged, Verdict},
@@ -58,6 +60,11 @@ pub struct Report {
 impl Engine {
     pub fn new(project: Arc<Project>, lane: Lane, world: Arc<World>) -> Engine {
         Engine { dispatcher: dispatch::Dispatcher::new(project.clone(), lane, world.clone()), project, world, lane }
+    }
+
+    pub fn on(mut self, worker: Worker) -> Engine {
+        self.dispatcher.worker = worker;
+        self
     }
 
     /// Changes each manifest entry once it has been loaded, for instance to switch all but one off.

@@ -130,7 +130,7 @@ impl Suite {
     /// Evaluates the file, runs one of its cases if asked to, and returns the names of all.
     fn load(&self, runtime: &mut Runtime, project: Arc<Project>, case: Option<usize>) -> mlua::Result<Vec<String>> {
         let (root, world) = (project.root.clone(), Arc::<World>::default());
-        let vm = Vm::new(&runtime.watch, Some(root.clone()))?;
+        let vm = Vm::for_project(&runtime.watch, root.clone())?;
         let bench = bench(&vm.lua, &root, &world)?;
         bench.raw_set("handler", self.handler.as_str())?;
         vm.lua.globals().raw_set("__mewkit_bench", &bench)?;

@@ -2,7 +2,10 @@
 
 use std::{path::PathBuf, rc::Rc, sync::Arc};
 
-use mlua::{Function, HookTriggers, Lua, LuaOptions, StdLib, Value, VmState};
+use mlua::{
+    Function, HookTriggers, Lua, LuaOptions, StdLib, Value, VmState,
+    state::{GcIncParams, GcMode},
+};
 
 use super::script::Script;
 use crate::{
@@ -11,6 +14,8 @@ use crate::{
 };
 
 pub(super) const MEMORY_LIMIT: usize = 256 << 20;
+/// Most of what a call allocates is code, which is never garbage.
+const GC_PAUSE_PERCENT: i32 = 400;
 const INSTRUCTIONS_BETWEEN_LOOKS: u32 = 20_000;
 
 pub(super) struct Vm {
@@ -18,8 +23,7 @@ pub(super) struct Vm {
 }
 
 impl Vm {
-    /// `require` looks in the project at `root` before the built-in modules.
-    pub fn new(watch: &Arc<Watch>, root: Option<PathBuf>) -> mlua::Result<Vm> {
+    fn new(root: Option<PathBuf>) -> mlua::Result<Vm> {
         let libraries = StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::UTF8 | StdLib::COROUTINE | StdLib::OS;
         let lua = Lua::new_with(libraries, LuaOptions::default())?;
         let find_module = lua.create_function(move |lua, Text(name)| {
@@ -38,12 +42,25 @@ impl Vm {
         let vm = Vm { lua };
         vm.built_in("lua/engine/sandbox.lua")?.call::<()>((find_module, open_topic))?;
 
+        Ok(vm)
+    }
+
+    /// For the scripts of the project at `root`, whose modules `require` finds before the built-in ones.
+    pub fn for_project(watch: &Arc<Watch>, root: PathBuf) -> mlua::Result<Vm> {
+        let vm = Vm::new(Some(root))?;
         // The global hook, because the plain one misses coroutines.
         let (watch, often) = (watch.clone(), HookTriggers::new().every_nth_instruction(INSTRUCTIONS_BETWEEN_LOOKS));
         vm.lua.set_global_hook(often, move |lua, _| {
             watch.stop_if_overdue(|| current_line(lua));
             Ok(VmState::Continue)
         })?;
+        Ok(vm)
+    }
+
+    /// It has no hook, which would slow every instruction: the supervisor alone stops a script here, and has no line.
+    pub fn for_built_ins() -> mlua::Result<Vm> {
+        let vm = Vm::new(None)?;
+        vm.lua.gc_set_mode(GcMode::Incremental(GcIncParams::default().pause(GC_PAUSE_PERCENT)));
         Ok(vm)
     }
 

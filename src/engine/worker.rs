@@ -20,7 +20,7 @@ const STACK_BYTES: usize = 16 << 20;
 type Job = Box<dyn FnOnce(&mut Runtime) + Send>;
 
 #[derive(Default)]
-pub(super) struct Worker(Option<(mpsc::Sender<Job>, Arc<Watch>)>);
+pub struct Worker(Option<(mpsc::Sender<Job>, Arc<Watch>)>);
 
 /// What lives on the worker's thread.
 pub(super) struct Runtime {
@@ -37,7 +37,15 @@ pub(super) enum Lost {
 }
 
 impl Worker {
-    pub fn run<T: Send + 'static>(&mut self, job: impl FnOnce(&mut Runtime) -> T + Send + 'static) -> Result<T, Lost> {
+    /// Starts the thread at once, so that it sets Lua up while the caller is still reading its input.
+    pub fn warming_up() -> Worker {
+        Worker(spawn(Box::new(|runtime| drop(runtime.shared_vm()))).ok())
+    }
+
+    pub(super) fn run<T: Send + 'static>(
+        &mut self,
+        job: impl FnOnce(&mut Runtime) -> T + Send + 'static,
+    ) -> Result<T, Lost> {
         let (done, result) = mpsc::sync_channel(1);
         let job: Job = Box::new(move |runtime| drop(done.send(job(runtime))));
         let (jobs, watch) = match self.0.take() {
@@ -75,7 +83,7 @@ impl Runtime {
         if let Some(vm) = &self.shared {
             return Ok(vm.clone());
         }
-        Ok(self.shared.insert(Vm::new(&self.watch, None)?.into()).clone())
+        Ok(self.shared.insert(Vm::for_built_ins()?.into()).clone())
     }
 
     /// Runs `work` against the clock. An error or a panic becomes a message.

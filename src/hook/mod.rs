@@ -13,6 +13,9 @@ pub const AFTER_TOOL: &str = "PostToolUse";
 pub const STOP: &str = "Stop";
 pub const SUBAGENT_STOP: &str = "SubagentStop";
 
+/// The session of the test call that `mewkit doctor` sends. It is no agent's, so the journal leaves it out.
+pub const PROBE_SESSION: &str = "mewkit-doctor";
+
 /// Events that some host is known to send. Others pass through; this list only catches slips in a manifest.
 pub const KNOWN_EVENTS: &[&str] = &[
     SESSION_START,

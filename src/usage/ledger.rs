@@ -8,7 +8,7 @@ use std::{
     cmp::Reverse,
     collections::HashSet,
     fs::{self, File},
-    io::{self, Read, Seek, SeekFrom},
+    io::{self, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
     time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
@@ -97,8 +97,16 @@ pub fn count<M: Meter>(project: &Project, caller: &Caller) -> Result<Vec<Row>> {
     if let Some(idle) = idle {
         lock.write(&path.with_extension(IDLE), serde_json::to_vec(&idle)?, Durability::Process)?;
     }
-    lock.write(&path, serde_json::to_vec(&ledger)?, Durability::Process)?;
+    overwrite(&path, serde_json::to_vec(&ledger)?).with_context(|| format!("cannot write {}", project.show(&path)))?;
     Ok(ledger.rows)
+}
+
+/// In place, since a rename makes ext4 flush the data before nearly every tool call. A reader that meets a torn
+/// ledger waits for the lock, and a killed writer costs a recount.
+fn overwrite(path: &Path, json: Vec<u8>) -> io::Result<()> {
+    let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
+    file.write_all(&json)?;
+    file.set_len(json.len() as u64)
 }
 
 impl<M: Meter> Ledger<M> {

@@ -1,7 +1,6 @@
 -- What single checkers need beyond a row of the table.
 local mewkit = require("mewkit")
 local nearest = require("lib.nearest")
-local output = require("lib.build.output")
 
 local M = {}
 
@@ -105,7 +104,7 @@ function M.parse_cargo(finished, job)
     return { { path = job.root .. "/" .. path, line = tonumber(line), message = message } }
   end
   -- A library is compiled twice, once for its tests.
-  local errors, once, seen = output.errors(finished), {}, {}
+  local errors, once, seen = require("lib.build.output").errors(finished), {}, {}
   for _, found in ipairs(errors or {}) do
     local key = table.concat({ found.path, found.line, found.column or 0, found.message }, ":")
     once[#once + 1], seen[key] = not seen[key] and found or nil, true
@@ -141,7 +140,7 @@ end
 function M.parse_eslint(finished)
   local results = finished.code ~= 2 and mewkit.json.decode(finished.stdout)
   if type(results) ~= "table" then
-    return finished.code ~= 2 and output.errors(finished) or nil
+    return finished.code ~= 2 and require("lib.build.output").errors(finished) or nil
   end
   local errors = {}
   for _, result in ipairs(results) do
@@ -204,7 +203,7 @@ function M.parse_go(finished, job)
     job.problem = "its modules have not been downloaded"
     return nil
   end
-  return output.errors(finished)
+  return require("lib.build.output").errors(finished)
 end
 
 ---@param job build.Job
@@ -217,7 +216,7 @@ end
 ---@param finished mewkit.Finished
 ---@return build.Error[]?
 function M.parse_with_warnings(finished)
-  return output.errors(finished, true)
+  return require("lib.build.output").errors(finished, true)
 end
 
 return M

@@ -1,9 +1,6 @@
 -- Checks a call's edits, and says what is new.
-local baseline = require("lib.build.baseline")
-local fingerprint = require("lib.build.fingerprint")
 local jobs = require("lib.build.jobs")
 local mewkit = require("mewkit")
-local run = require("lib.build.run")
 
 local SECONDS_PER_CALL = 60
 local MOST_RUNS = 40
@@ -73,11 +70,12 @@ local function check(job, event, seconds_left, room)
   if problem then
     return { problem = problem }
   end
-  local before, current = baseline.get(job, event.agent_id), fingerprint(job)
+  local baseline = require("lib.build.baseline")
+  local before, current = baseline.get(job, event.agent_id), require("lib.build.fingerprint")(job)
   if before and current and before.fingerprint == current then
     return { note = still_standing(job, before) }
   end
-  local errors, failure = run(job, seconds_left, event.project_root)
+  local errors, failure = require("lib.build.run")(job, seconds_left, event.project_root)
   if not errors then
     return { problem = failure or "it gave no result" }
   end

@@ -17,7 +17,7 @@ const LIMITS: Limits = Limits { timeout: Duration::from_secs(10), output_bytes: 
 pub fn refusal(root: &Path, host: Host, command: &str, shell_call: &str) -> Result<Option<String>> {
     let payload = json!({
         "hook_event_name": host.native_event(BEFORE_TOOL),
-        "session_id": "mewkit-doctor",
+        "session_id": crate::hook::PROBE_SESSION,
         "cwd": root,
         "tool_name": if host == Host::Gemini { "run_shell_command" } else { "Bash" },
         "tool_input": { "command": shell_call },
