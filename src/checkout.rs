@@ -54,16 +54,17 @@ impl<'a> Checkouts<'a> {
 }
 
 fn is_linked(candidate: &Path, root: &Path) -> bool {
-    shared_git_dir(candidate).is_some_and(|shared| Some(shared) == shared_git_dir(root))
+    let real = |checkout| shared_git_dir(checkout)?.canonicalize().ok();
+    real(candidate).is_some_and(|shared| Some(shared) == real(root))
 }
 
 /// The git directory that all worktrees of a repository share.
 pub fn shared_git_dir(checkout: &Path) -> Option<PathBuf> {
     let marker = checkout.join(".git");
     if marker.metadata().ok()?.is_dir() {
-        return marker.canonicalize().ok();
+        return Some(marker);
     }
     let own = checkout.join(fs::read_to_string(marker).ok()?.strip_prefix("gitdir:")?.trim());
     let shared = fs::read_to_string(own.join("commondir")).unwrap_or_default();
-    own.join(shared.trim()).canonicalize().ok()
+    Some(own.join(shared.trim()))
 }

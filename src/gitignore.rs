@@ -6,10 +6,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{checkout, text};
+use crate::{checkout, paths, text};
 
 /// `path` is slash-separated, from `checkout`.
 pub fn is_ignored(checkout: &Path, path: &str) -> bool {
+    // A project may be one directory of its repository.
+    if let Some(top) = checkout.ancestors().find(|top| top.join(".git").exists()).filter(|top| *top != checkout)
+        && !is_ignored(top, &paths::from_root(top, checkout))
+    {
+        return is_ignored(top, &paths::from_root(top, &checkout.join(path)));
+    }
     let read = |file: PathBuf| text::read(&file).ok().flatten().unwrap_or_default();
     let exclude = checkout::shared_git_dir(checkout).map(|directory| directory.join("info/exclude"));
     // Weakest first, each with the offset in `path` at which its own directory ends.

@@ -1,7 +1,7 @@
 -- `mewkit plan approve` and `mewkit plan status`, on the same code as the guards.
 local contracts = require("lib.contracts")
 local gates = require("lib.gates")
-local mewkit = require("mewkit")
+local Repository = require("lib.repository")
 local plans = require("lib.plans")
 local reviews = require("lib.reviews")
 
@@ -12,7 +12,7 @@ local function status(event)
   local result = { gates = gates.off_because() and "off" or "on", off_because = gates.off_because() }
   if plan then
     local approval, contract_state, contract = plan.approval or {}, contracts.check(plan)
-    local state, review, changed = reviews.check(plan, event.root, (mewkit.git.status({ every_file = true })))
+    local state, review, changed = reviews.check(plan, (Repository.open(event.root)))
     result.plan = { path = plan.path, state = plan.state, approved_by = approval.approved_by, date = approval.date }
     result.contract = contract_state ~= "not-kept" and { state = contract_state, path = contract } or nil
     result.review =
@@ -30,7 +30,7 @@ return function(request, event)
   end
   local approved, problem
   if request.approve == "review" then
-    approved, problem = reviews.approve(event, request.ack or false)
+    approved, problem = reviews.approve(event, event.root, request.ack or false)
   else
     approved, problem = plans.approve(event, request.path, request.by)
   end

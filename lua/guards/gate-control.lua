@@ -38,18 +38,27 @@ end
 ---@param argument string
 ---@return mewkit.Verdict
 local function approve(event, argument)
-  local words = " " .. argument:lower() .. " "
-  if words:find("^ %-?%-?review%s") then
-    local review, problem = require("lib.reviews").approve(event, words:find("%s%-%-ack%s") ~= nil)
+  local reviews, words = require("lib.reviews"), " " .. argument:lower() .. " "
+  if words:find("^ %-?%-?review[.,!]?%s") then
+    local waiting = mewkit.state.get(reviews.WAITING)
+    local checkout = event.root == event.project_root and waiting and mewkit.fs.exists(waiting) and waiting
+      or event.root
+    local review, problem = reviews.approve(event, checkout, words:find("%s%-%-ack[.,!]?%s") ~= nil)
+    mewkit.state.set(reviews.WAITING, not review and waiting or nil)
     local approved =
       "the user approved %s. The code as it is now may be committed and pushed; a further edit voids that."
     return tell_both(review and approved:format(review.path) or ("the review is not approved: %s."):format(problem))
   end
   local reference = argument:gsub("^@", ""):gsub("^([\"'`])(.*)%1$", "%2")
-  local plan, problem = require("lib.plans").approve(event, reference ~= "" and reference or nil)
+  local plan, problem =
+    require("lib.plans").approve(event, not words:find("^ +$") and not words:find("^ plan%.? $") and reference or nil)
   local approved =
     "the user approved %s, now the active plan. Ticking its checkboxes keeps the approval; any other change voids it."
-  return tell_both(plan and approved:format(plan.path) or ("no plan is approved: %s."):format(problem))
+  if not plan then
+    return tell_both(("no plan is approved: %s. `##approve` alone on its line means the newest plan."):format(problem))
+  end
+  local hint = reviews.of(plan) and " Its review is approved apart, with `##approve review`." or ""
+  return tell_both(approved:format(plan.path) .. hint)
 end
 
 ---@param _ mewkit.Event

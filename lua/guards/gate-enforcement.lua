@@ -4,6 +4,14 @@ local mewkit = require("mewkit")
 local ASK = "ask the user to read it and type `##approve%s`. Only a person can approve; wait for that."
 local FREE = "Prose, tests, plans and reviews can be written meanwhile."
 
+---Whether an edit deletes a directory that is not there, as `rm -rf dist` may, or what tools leave behind.
+---@param edit mewkit.Edit
+---@return boolean
+local function is_cleaning(edit)
+  local is_absent = not edit.path:find("[^/]%.%w+$") and not mewkit.fs.exists(edit.file)
+  return edit.kind == "delete" and (is_absent or require("lib.files").is_leftover(edit.path))
+end
+
 ---@param event mewkit.Event
 ---@return string[]
 local function source_written(event)
@@ -12,7 +20,10 @@ local function source_written(event)
     -- Writing through a link changes what it leads to.
     local target = files.kind(edit) ~= "source" and edit.kind ~= "delete" and mewkit.fs.realpath(edit.file) or edit.file
     local place = target == edit.file and edit or mewkit.fs.locate(target)
-    paths[#paths + 1] = files.kind(place) == "source" and place.path or nil
+    paths[#paths + 1] = files.kind(place) == "source" and not is_cleaning(edit) and place.path or nil
+  end
+  for _, command in ipairs(event.opaque and mewkit.shell.parse(event.command).commands or {}) do
+    paths[#paths + 1] = (files.unseen_edit(event, command) or {}).path
   end
   return paths
 end
@@ -53,7 +64,7 @@ end
 ---@param event mewkit.Event
 ---@return mewkit.Verdict|string|nil
 return function(event)
-  local gates = #event.edits > 0 and require("lib.gates")
+  local gates = (#event.edits > 0 or event.opaque) and require("lib.gates")
   local paths = gates and not gates.off_because() and source_written(event) or {}
   if not gates or #paths == 0 then
     return nil

@@ -145,3 +145,20 @@ test("modes and the config turn it off", function(t)
   t.config({ features = { gates = false } })
   t.write("src/a.ts", "x"):is_silent()
 end)
+
+test("an in-place edit of files that cannot be named is a write to source", function(t)
+  t.shell("git ls-files src | xargs sed -i s/x/y/"):blocks("the files that `sed` is given")
+  t.shell("for f in $(git ls-files); do perl -pi -e s/x/y/ $f; done"):blocks()
+  t.shell("git ls-files | xargs sed -n 1p; $EDITOR --version"):is_silent()
+end)
+
+test("cleaning up, and directories of free files, need no plan", function(t)
+  t.file(".gitignore", "/dist/*\n")
+  for _, path in ipairs({ "dist/a.js", "tests/a.py", "docs/a/b.md", "src/__pycache__/a.pyc" }) do
+    t.file(path, "")
+  end
+  t.shell("rm -rf dist build node_modules tests src/__pycache__ && git diff > changes.patch"):is_silent()
+  t.shell("rm -r docs/a"):is_silent()
+  t.shell("rm -rf src"):blocks()
+  t.write("Makefile", "all:"):blocks()
+end)

@@ -80,7 +80,7 @@ test("refuses staged content that is not the approved content", function(t)
   t.git("add", "-A")
   t.file("src/a.py", "x = 3\n")
   approve(t)
-  t.shell("git commit -m x"):blocks("staged with other content")
+  t.shell("git commit -m x"):blocks("would go with other content")
   t.shell("git commit -am x"):is_silent()
 end)
 
@@ -124,4 +124,57 @@ test("FAIL cannot be approved, and WARN depends on the mode", function(t)
   t.shell("git commit -am x"):is_silent()
   t.file(REVIEW, "Verdict: FAIL\n")
   t.shell("git commit -am x"):blocks("says FAIL")
+end)
+
+local function branch_with_unreviewed_code(t)
+  project(t)
+  t.git("checkout", "-b", "feature")
+  t.git("commit", "-am", "unreviewed")
+  t.git("checkout", "main")
+end
+
+test("an approval does not cover another branch", function(t)
+  branch_with_unreviewed_code(t)
+  approve(t)
+  t.shell("git push origin feature"):blocks("src/a.py")
+  t.shell("git push --all"):blocks("src/a.py")
+  t.shell("git push"):is_silent()
+end)
+
+test("sees code that the same line brings in or rewrites", function(t)
+  branch_with_unreviewed_code(t)
+  for _, command in ipairs({
+    "git merge feature && git push",
+    "git cherry-pick feature && git push",
+    "git checkout feature && git push -u origin HEAD",
+    "git revert HEAD && git push",
+    "git stash pop && git commit -am x",
+    "npx prettier --write . && git commit -am x",
+    "grep -rl x src | xargs sed -i s/1/2/ && git commit -am x",
+  }) do
+    t.shell(command):blocks("Gate 2")
+  end
+  for _, command in ipairs({
+    "git merge origin/main && git push",
+    "git pull --rebase && git push",
+    "git checkout -b words && git commit --allow-empty -m format && git push -u origin words",
+    "cargo fmt --check && git commit --allow-empty -m x",
+  }) do
+    t.shell(command):is_silent()
+  end
+end)
+
+test("leaves a nested repository alone", function(t)
+  project(t)
+  t.git("add", "-A")
+  t.git("init", "vendor/lib")
+  t.shell("cd vendor/lib && git commit -m x"):is_silent()
+end)
+
+test("the worst verdict counts, however it is worded", function(t)
+  project(t)
+  for _, line in ipairs({ "Verdict: FAILED", "Final verdict: FAIL" }) do
+    t.file(REVIEW, "Verdict: PASS\n" .. line)
+    t.prompt("##approve review."):notifies("says FAIL")
+  end
 end)

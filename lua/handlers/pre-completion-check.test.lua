@@ -144,3 +144,10 @@ case("only tells the user at LEAN density, and skips at MINIMAL or when off", fu
   t.env("MEOWKIT_PRECOMPLETION", nil)
   t.stop():allows():notifies("unverified")
 end)
+
+test("an in-place edit of files that cannot be named makes the evidence stale", function(t)
+  t.with("verification-tracker")
+  t.shell("pytest")
+  t.shell("git ls-files src | xargs sed -i s/x/y/")
+  t.stop():blocks("the files that `sed` is given")
+end)

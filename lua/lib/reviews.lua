@@ -2,12 +2,15 @@
 local files = require("lib.files")
 local mewkit = require("mewkit")
 local modes = require("lib.modes")
+local Repository = require("lib.repository")
 local plans = require("lib.plans")
 local snapshot = require("lib.snapshot")
 
 local M = {}
 
-local APPROVAL = "approved-review"
+local APPROVAL = ".meowkit/state/approved-review.json"
+---The session's state holds the checkout whose commit was last refused, which is the one that a person then means.
+M.WAITING = "review-waiting-in"
 local SEVERITY = { PASS = 1, WARN = 2, FAIL = 3 }
 
 ---@class mewkit.Review
@@ -19,8 +22,9 @@ local SEVERITY = { PASS = 1, WARN = 2, FAIL = 3 }
 ---@return string?
 local function verdict_in(text)
   local worst
-  for word in ("\n" .. text:upper()):gmatch("\n[^%w\n]*VERDICT[ \t*_]*:[^%w\n]*(%a+)") do
-    word = word == "BLOCK" and "FAIL" or word
+  local lines = ("\n" .. text:upper()):gsub("FINAL VERDICT", "VERDICT"):gsub("OVERALL VERDICT", "VERDICT")
+  for word in lines:gmatch("\n[^%w\n]*VERDICT[ \t*_]*:[^%w\n]*(%a%a%a%a)") do
+    word = word == "BLOC" and "FAIL" or word
     worst = (SEVERITY[word] or 0) > (SEVERITY[worst] or 0) and word or worst
   end
   return worst
@@ -71,10 +75,11 @@ end
 
 ---Binds an approval of the active plan's review to the code as it is now.
 ---@param event mewkit.Event
+---@param checkout string
 ---@param acknowledged boolean
 ---@return mewkit.Review? review
 ---@return string? problem
-function M.approve(event, acknowledged)
+function M.approve(event, checkout, acknowledged)
   local plan = plans.active(event)
   if not plan then
     return nil, "there is no plan in tasks/plans/, so there is no review to approve"
@@ -84,39 +89,45 @@ function M.approve(event, acknowledged)
   if refusal or not review then
     return nil, refusal
   end
-  local status, problem = mewkit.git.status({ every_file = true })
-  if status then
-    local approval = { plan = plan.path, verdict = review.verdict, code = snapshot.take(event.root, status) }
-    problem = select(2, mewkit.project_state.set(APPROVAL, approval))
+  local repository, problem = Repository.open(checkout)
+  if not repository then
+    return nil, problem or "the project is not in a git repository"
   end
+  local approval = { plan = plan.path, verdict = review.verdict, code = snapshot.take(repository) }
+  problem = select(2, mewkit.fs.write(APPROVAL, mewkit.json.encode(approval)))
   return not problem and review or nil, problem
 end
 
----Where the review stands for the code in `checkout`.
+---Where the review stands for the code in a repository.
 ---@param plan mewkit.Plan
----@param checkout string
----@param status? mewkit.GitStatus
----@param from_index? string[] Paths whose staged content must be the approved one too.
+---@param repository? mewkit.Repository
+---@param versions? mewkit.Version[] What else must be the approved content, besides the working tree.
 ---@return "missing"|"failed"|"unapproved"|"changed"|"approved" state
 ---@return mewkit.Review? review
 ---@return string? changed The files that void the approval.
-function M.check(plan, checkout, status, from_index)
-  local review, approval = M.of(plan), mewkit.project_state.get(APPROVAL)
+function M.check(plan, repository, versions)
+  local review, void = M.of(plan), nil
   if not (review and review.verdict) then
     return "missing", review
   elseif review.verdict == "FAIL" then
     return "failed", review
-  elseif
-    not (status and approval and approval.plan == plan.path) or SEVERITY[review.verdict] > SEVERITY[approval.verdict]
-  then
+  elseif not repository then
     return "unapproved", review
   end
-  local compared, changed = pcall(snapshot.changed_since, checkout, status, approval.code, from_index or {})
-  if not compared then
-    -- The commit that the approval started from is gone.
-    return "unapproved", review
+  -- `mewkit plan approve`, run in a linked worktree, keeps the approval there.
+  for _, file in ipairs({ APPROVAL, repository.top .. "/" .. APPROVAL }) do
+    local approval = mewkit.json.decode(mewkit.fs.read(file) or "")
+    local is_this = type(approval) == "table" and approval.plan == plan.path
+    if is_this and SEVERITY[review.verdict] <= (SEVERITY[approval.verdict] or 0) then
+      -- It raises when the commit that the approval started from is gone.
+      local compared, changed = pcall(snapshot.changed_since, repository, approval.code, versions or {})
+      if compared and #changed == 0 then
+        return "approved", review
+      end
+      void = compared and files.listed(changed, 8) or void
+    end
   end
-  return #changed == 0 and "approved" or "changed", review, #changed > 0 and files.listed(changed, 8) or nil
+  return void and "changed" or "unapproved", review, void
 end
 
 return M

@@ -1,6 +1,5 @@
--- The content of a checkout's code at one moment: a commit, and the blob of each file that differed from it.
+-- The content of a repository's code at one moment: a commit, and the blob of each file that differed from it.
 -- Commits, pushes and file times change nothing in it.
-local files = require("lib.files")
 local mewkit = require("mewkit")
 
 local M = {}
@@ -11,142 +10,131 @@ local ABSENT = "absent"
 ---@field head? string
 ---@field blobs table<string, string>
 
----Runs git, and raises if it fails: a gate must not open on missing data.
----@param checkout string
----@param args string[]
----@param separator string
----@param stdin? string
----@return string[]
-function M.git_lines(checkout, args, separator, stdin)
-  local output, problem = mewkit.git.read(args, { cwd = checkout, stdin = stdin })
-  local lines = {}
-  for line in (output or error(problem, 0)):gmatch("[^" .. separator .. "]+") do
-    lines[#lines + 1] = line
-  end
-  return lines
-end
+---Files as they are in a commit or, with "", in the index.
+---@alias mewkit.Version { commit: string, paths: string[] }
 
----@param paths string[]
----@return string[] code Each once, sorted.
-function M.only_code(paths)
-  local code, seen = {}, {}
-  for _, path in ipairs(paths) do
-    if not seen[path] and files.is_code(files.kind_by_name(path)) then
-      seen[path], code[#code + 1] = true, path
-    end
-  end
-  table.sort(code)
-  return code
-end
-
----@param checkout string
+---@param repository mewkit.Repository
 ---@param paths string[]
 ---@return table<string, string>
-local function blobs_on_disk(checkout, paths)
+local function blobs_on_disk(repository, paths)
   local blobs, present, quoted = {}, {}, {}
   for _, path in ipairs(paths) do
-    local stat = mewkit.fs.stat(checkout .. "/" .. path)
+    local stat = mewkit.fs.stat(repository.top .. "/" .. path)
     blobs[path] = stat and stat.kind or ABSENT
     if blobs[path] == "file" then
       present[#present + 1] = path
       quoted[#present] = '"' .. path:gsub('[\\"]', "\\%0"):gsub("\n", "\\n") .. '"\n'
     end
   end
-  local ids = #present > 0 and M.git_lines(checkout, { "hash-object", "--stdin-paths" }, "\n", table.concat(quoted))
+  local ids = #present > 0 and repository:lines({ "hash-object", "--stdin-paths" }, "\n", table.concat(quoted))
   for index, id in ipairs(ids or {}) do
     blobs[present[index]] = id
   end
   return blobs
 end
 
----@param checkout string
+---@param repository mewkit.Repository
 ---@param commit? string "" is the index, and nil the time before the first commit.
 ---@param paths string[]
 ---@return table<string, string>
-local function blobs_in(checkout, commit, paths)
+local function blobs_in(repository, commit, paths)
   local names, blobs = {}, {}
   for index, path in ipairs(paths) do
     names[index] = ("%s:%s\n"):format(commit, (path:gsub("\n", " ")))
   end
   local args = { "cat-file", "--batch-check=%(objectname)" }
-  local ids = commit and #paths > 0 and M.git_lines(checkout, args, "\n", table.concat(names)) or {}
+  local ids = commit and #paths > 0 and repository:lines(args, "\n", table.concat(names)) or {}
   for index, path in ipairs(paths) do
     blobs[path] = (ids[index] or ""):match("^%x+$") or ABSENT
   end
   return blobs
 end
 
----@param status mewkit.GitStatus
----@return string[]
-local function changed_paths(status)
-  local paths = {}
-  for index, change in ipairs(status.changes) do
-    paths[index] = change.path
+---@param repository mewkit.Repository
+---@return string[] paths
+---@return table<string, true> set
+local function uncommitted(repository)
+  local paths, set = {}, {}
+  for index, change in ipairs(repository.status.changes) do
+    paths[index], set[change.path] = change.path, true
   end
-  return paths
+  return paths, set
 end
 
----@param checkout string
----@param status mewkit.GitStatus
+---@param repository mewkit.Repository
 ---@return mewkit.Snapshot
-function M.take(checkout, status)
-  return { head = status.head, blobs = blobs_on_disk(checkout, M.only_code(changed_paths(status))) }
+function M.take(repository)
+  local code = repository:only_code((uncommitted(repository)))
+  return { head = repository.status.head, blobs = blobs_on_disk(repository, code) }
 end
 
 ---The commits from elsewhere that have been merged in since `since`, or are being merged now.
----@param checkout string
----@param head? string
+---@param repository mewkit.Repository
 ---@param since? string
 ---@return string[]
-local function merged_in(checkout, head, since)
-  local function ask(...)
-    return mewkit.git.read({ ... }, { cwd = checkout })
-  end
-  local own = head and ask("rev-list", "--boundary", head, "--not", "--remotes")
-  local candidates = (ask("rev-parse", "-q", "--verify", "MERGE_HEAD") or ""):gsub("^%x", "-%0")
-    .. (own == "" and "-" .. head or own or "")
+local function merged_in(repository, since)
+  local head = repository.status.head
+  local own = head and repository:ask({ "rev-list", "--boundary", head, "--not", "--remotes" })
+  local merging = repository:ask({ "rev-parse", "-q", "--verify", "MERGE_HEAD" })
   local commits = {}
-  for commit in candidates:gmatch("%-(%x+)") do
-    commits[#commits + 1] = not (since and ask("merge-base", "--is-ancestor", commit, since)) and commit or nil
+  for commit in ((merging and "-" .. merging or "") .. (own == "" and "-" .. head or own or "")):gmatch("%-(%x+)") do
+    local is_old = since and repository:ask({ "merge-base", "--is-ancestor", commit, since })
+    commits[#commits + 1] = not is_old and commit or nil
   end
   return commits
 end
 
----The code whose content is neither the snapshot's nor upstream's.
----@param checkout string
----@param status mewkit.GitStatus
+---The code in the working tree whose content is neither the snapshot's nor upstream's.
+---@param repository mewkit.Repository
 ---@param snapshot mewkit.Snapshot
----@param from_index string[] Paths whose staged content must match too.
 ---@return string[]
-function M.changed_since(checkout, status, snapshot, from_index)
-  local paths = changed_paths(status)
+local function edited_since(repository, snapshot)
+  local head, paths, is_dirty = repository.status.head, uncommitted(repository)
   for path in pairs(snapshot.blobs) do
     paths[#paths + 1] = path
   end
-  if status.head and status.head ~= snapshot.head then
-    local args = snapshot.head and { "diff-tree", "-r", "-z", "--name-only", snapshot.head, status.head }
-      or { "ls-tree", "-r", "-z", "--name-only", status.head }
-    local committed = M.git_lines(checkout, args, "\0")
+  if head and head ~= snapshot.head then
+    local args = snapshot.head and { "diff-tree", "-r", "-z", "--name-only", snapshot.head, head }
+      or { "ls-tree", "-r", "-z", "--name-only", head }
+    local committed = repository:lines(args, "\0")
     table.move(committed, 1, #committed, #paths + 1, paths)
   end
-  paths = M.only_code(paths)
-  local base, now = blobs_in(checkout, snapshot.head, paths), blobs_on_disk(checkout, paths)
-  local staged = blobs_in(checkout, "", from_index)
-  local changed = {}
-  for _, path in ipairs(paths) do
-    local approved = snapshot.blobs[path] or base[path]
-    if now[path] ~= approved or (staged[path] or approved) ~= approved then
-      changed[#changed + 1] = path
+  paths = repository:only_code(paths)
+  local on_disk, in_head = blobs_on_disk(repository, paths), blobs_in(repository, head, paths)
+
+  ---@param blobs table<string, string>
+  ---@param over table<string, string>
+  local function keep_unlike(blobs, over)
+    local unlike = {}
+    for _, path in ipairs(paths) do
+      local blob = over[path] or blobs[path]
+      -- On disk, a link is hashed as its target.
+      unlike[#unlike + 1] = blob ~= on_disk[path] and (is_dirty[path] or blob ~= in_head[path]) and path or nil
+    end
+    paths = unlike
+  end
+  keep_unlike(blobs_in(repository, snapshot.head, paths), snapshot.blobs)
+  for _, commit in ipairs(#paths > 0 and merged_in(repository, snapshot.head) or {}) do
+    keep_unlike(blobs_in(repository, commit, paths), {})
+  end
+  return paths
+end
+
+---The code that has changed since the snapshot, in the working tree or in one of `versions`.
+---@param repository mewkit.Repository
+---@param snapshot mewkit.Snapshot
+---@param versions mewkit.Version[]
+---@return string[]
+function M.changed_since(repository, snapshot, versions)
+  local changed = edited_since(repository, snapshot)
+  for _, version in ipairs(versions) do
+    local paths = repository:only_code(version.paths)
+    local theirs, committed = blobs_in(repository, version.commit, paths), blobs_in(repository, snapshot.head, paths)
+    for _, path in ipairs(paths) do
+      changed[#changed + 1] = theirs[path] ~= snapshot.blobs[path] and theirs[path] ~= committed[path] and path or nil
     end
   end
-  for _, commit in ipairs(#changed > 0 and merged_in(checkout, status.head, snapshot.head) or {}) do
-    local theirs, remaining = blobs_in(checkout, commit, changed), {}
-    for _, path in ipairs(changed) do
-      remaining[#remaining + 1] = (now[path] ~= theirs[path] or staged[path]) and path or nil
-    end
-    changed = remaining
-  end
-  return changed
+  return repository:only_code(changed)
 end
 
 return M

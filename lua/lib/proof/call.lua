@@ -17,7 +17,6 @@ local M = {}
 local EVERYDAY = "ls cat cd git gh grep rg find fd echo printf sed awk head tail wc sort uniq cut tr jq tee pwd mkdir "
   .. "rm cp mv touch chmod diff which curl sleep tree stat export set source true [ [[ apply_patch"
 local FILTERS = "tee tail head grep"
-local LEFTOVERS = "__pycache__ .pytest_cache .mypy_cache .ruff_cache .coverage node_modules .DS_Store"
 
 ---Whether a command starts with the words of one of the project's own.
 ---@param command mewkit.Command
@@ -68,12 +67,7 @@ end
 ---@param edit mewkit.Edit
 ---@return boolean
 local function is_work(edit)
-  for name in (edit.kind == "delete" and edit.path or ""):gmatch("[^/]+") do
-    if among(LEFTOVERS, name) or among("pyc tmp bak orig out", name:match("%.(%w+)$")) then
-      return false
-    end
-  end
-  return files.is_code(files.kind(edit))
+  return not (edit.kind == "delete" and files.is_leftover(edit.path)) and files.is_code(files.kind(edit))
 end
 
 ---@param event mewkit.Event
@@ -85,7 +79,7 @@ function M.steps(event)
   local steps, last_writer, patcher = {}, {}, nil
   local follows_check = false
   for index, command in ipairs(commands) do
-    local step = { command = command, kind = kind_of(command, own), edits = {} }
+    local step = { command = command, kind = kind_of(command, own), edits = { files.unseen_edit(event, command) } }
     steps[index], patcher = step, command.program:find("^apply_?patch$") and step or patcher
     follows_check = step.kind ~= nil or (follows_check and (command.program == "" or among(FILTERS, command.program)))
     for _, write in ipairs(command.writes) do
