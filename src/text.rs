@@ -68,6 +68,12 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, known)| known)
 }
 
+/// For lists that are open to other names: the candidate from which `word` differs by one slip of the finger.
+pub fn slip_for<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let near = candidates.into_iter().filter(|known| known.len().abs_diff(word.len()) <= 1);
+    near.into_iter().find(|known| strsim::osa_distance(&word.to_lowercase(), &known.to_lowercase()) == 1)
+}
+
 /// "unknown key `tool`; did you mean `tools`?", or the whole list when nothing is near.
 pub fn unknown(kind: &str, word: &str, candidates: &[&str]) -> String {
     let shown = one_line(word, 60);

@@ -22,6 +22,9 @@ fn a_project_rule_blocks_only_the_paths_that_it_names() {
     assert_eq!(project.run(&shell(&project, "echo 1 | tee notes.md src/b.ts")).block(), "1 src/b.ts");
     assert!(project.run(&edit(&project, "src/a.d.ts")).is_silent());
     assert!(project.run(&edit(&project, "lib/a.ts")).is_silent());
+    project.manifest("{ name = 'rule', on = 'PreToolUse', paths = 'lib' }");
+    assert_eq!(project.run(&edit(&project, "lib/a.ts")).block(), "1 lib/a.ts");
+    assert!(project.run(&edit(&project, "library/a.ts")).is_silent());
 }
 
 #[test]

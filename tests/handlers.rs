@@ -107,13 +107,14 @@ fn a_failing_test_shows_file_line_expected_and_actual() {
 fn list_says_why_a_handler_is_off_and_what_is_missing() {
     let mut project = Scratch::new();
     project.mewkit(&["init"]).ok();
-    project.manifest("{ name = 'rule', on = 'PreCompact', permissions = { exec = { 'make' } } }");
+    project.manifest("{ name = 'rule', on = 'PreCompact', tools = 'Edit|Wirte', permissions = { exec = { 'make' } } }");
     project.handler("rule", "require('helper')").handler("stray", "").write(".claude/hooks/helper.lua", "");
     let list = project.set("MEOWKIT_LOOP_DETECT", "off").mewkit(&["handlers", "list"]).ok();
     assert_has(
         &list,
         &["MEOWKIT_LOOP_DETECT is off", "may run make", "stray.lua is not in", "not registered for PreCompact:"],
     );
+    assert_has(&list, &["did you mean `Write`?"]);
     assert!(!list.contains("helper.lua"));
 }
 

@@ -111,6 +111,16 @@ fn a_broken_config_means_the_defaults_and_a_warning() {
 }
 
 #[test]
+fn a_misspelt_setting_is_pointed_out_and_other_names_are_not() {
+    let project = Scratch::new();
+    project.write(".claude/.env", "MEOWKIT_BUDGET_CAPP=5\nMEOWKIT_HOOK_DEBUG=1");
+    project.write(".meowkit.config.json", r#"{"guards": {"privacy": {"denny": []}}, "features": {"ours": true}}"#);
+    let reply = project.run(&project.prompt("hi"));
+    assert_has(reply.notice(), &["did you mean MEOWKIT_BUDGET_CAP?", "did you mean guards.privacy.deny?"]);
+    assert_eq!(reply.notice().lines().count(), 2);
+}
+
+#[test]
 fn config_shows_no_secret() {
     let project = Scratch::new();
     project.write(".claude/.env", "MEOW_JIRA_API_TOKEN=hush-1\nBAD=hush 2\nMEOWKIT_TDD=hush-3\n");

@@ -103,7 +103,7 @@ impl Entry {
             "script" => self.script = Some(one(key, &value)?.trim_start_matches("./").trim_end_matches(".lua").into()),
             "on" => self.on = checked(list(key, &value)?, check_event)?,
             "tools" => self.tools = Some(list(key, &value)?.join("|")).filter(|tools| !matches!(&**tools, "" | "*")),
-            "paths" => self.paths = checked(list(key, &value)?, glob::validate)?,
+            "paths" => self.paths = checked(list(key, &value)?, glob::validate)?.into_iter().map(or_under).collect(),
             "options" if value.is_table() => self.merge_options(convert::from_lua(&value).map_err(lua_error)?),
             "options" => bail!("`options` must be a table"),
             "enabled" => self.enabled = value.as_boolean().context("`enabled` must be true or false")?,
@@ -201,8 +201,18 @@ impl Entry {
 
     /// The checks that are too slow for every hook call.
     pub(super) fn check_fully(&self) -> Result<()> {
+        const TOOLS: [&str; 8] = ["Bash", "Read", "Write", "Edit", "Grep", "Glob", "Agent", "WebFetch"];
+        for name in self.tools.iter().flat_map(|matcher| matcher.split('|')) {
+            text::slip_for(name, TOOLS)
+                .map_or(Ok(()), |known| bail!("unknown tool `{name}`; did you mean `{known}`?"))?;
+        }
         self.tools.iter().try_for_each(|matcher| compile_matcher(matcher).map(drop))
     }
+}
+
+/// A plain name such as `src` may be a directory, and then means what is in it.
+fn or_under(glob: String) -> String {
+    if glob.contains(['*', '?', '{', '[', '.']) || glob.ends_with('/') { glob } else { glob + "{,/**}" }
 }
 
 fn compile_matcher(matcher: &str) -> Result<Regex> {
@@ -255,8 +265,10 @@ fn check_event(name: &str) -> Result<()> {
     if ours != name {
         bail!("handlers see `{name}` as `{ours}` (a failed tool has tool.status == \"failed\"); use that");
     }
-    let is_slip = |known: &&&str| strsim::damerau_levenshtein(&name.to_lowercase(), &known.to_lowercase()) <= 2;
-    KNOWN_EVENTS.iter().find(is_slip).map_or(Ok(()), |known| bail!("unknown event `{name}`; did you mean `{known}`?"))
+    let in_other_case = KNOWN_EVENTS.iter().copied().find(|known| known.eq_ignore_ascii_case(name));
+    in_other_case
+        .or(text::slip_for(name, KNOWN_EVENTS.iter().copied()))
+        .map_or(Ok(()), |known| bail!("unknown event `{name}`; did you mean `{known}`?"))
 }
 
 fn profile(name: &str) -> Result<String> {

@@ -78,7 +78,9 @@ impl Event {
     /// A few words on what a tool call is about, with none of its content: a path, or the programs that it runs.
     pub fn target(&self) -> Option<String> {
         let path = self.edits.iter().map(|edit| &edit.place).chain(&self.reads).next().map(|place| &*place.path);
-        let programs = self.script.iter().flat_map(|script| &script.commands).take(4).map(|c| c.program.as_str());
+        let programs = self.script.iter().flat_map(|script| &script.commands).take(4);
+        let programs =
+            programs.flat_map(|c| [c.program.as_str()].into_iter().chain(c.git.as_ref().map(|git| &*git.subcommand)));
         let words: Vec<&str> = programs.chain(path).collect();
         (!words.is_empty()).then(|| words.join(" "))
     }

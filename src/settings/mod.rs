@@ -67,6 +67,7 @@ impl Settings {
         }
         settings.read_config(root);
         settings.values = SETTINGS.iter().map(|setting| settings.resolve(setting)).collect();
+        settings.report_slips();
         settings
     }
 
@@ -138,6 +139,20 @@ impl Settings {
             Err(error) => format!("{error:#}"),
         };
         self.problems.push(format!("{file} is not used, so the defaults apply until it is fixed: {cause}"));
+    }
+
+    /// Unknown names are allowed, so only one that is nearly a setting's is pointed out.
+    fn report_slips(&mut self) {
+        let mut written: Vec<_> = self.dotenv.iter().map(|variable| (variable.name.clone(), variable.file)).collect();
+        for section in ["features", "guards.privacy", "mode", "scrub"] {
+            let keys = self.config_value(section).and_then(Value::as_object).into_iter().flat_map(|keys| keys.keys());
+            written.extend(keys.map(|key| (format!("{section}.{key}"), self.config_file.unwrap_or_default())));
+        }
+        written.retain(|(name, _)| self.get(name).is_none());
+        for (name, file) in written {
+            let meant = text::slip_for(&name, SETTINGS.iter().flat_map(|setting| setting.names).copied());
+            self.problems.extend(meant.map(|meant| format!("{name} in {file} has no effect; did you mean {meant}?")));
+        }
     }
 
     fn resolve(&mut self, setting: &Setting) -> (Value, Source) {

@@ -27,7 +27,7 @@ const VALUES: [(&str, &str); 6] = [
 
 #[derive(Debug, Serialize)]
 pub struct GitCall {
-    subcommand: String,
+    pub subcommand: String,
     /// After any `-C`.
     #[serde(serialize_with = "super::slashed")]
     cwd: PathBuf,
