@@ -238,3 +238,31 @@ fn hooks_leave_git_status_clean() {
     assert!(project.path(".meowkit/state").is_dir());
     assert_eq!(project.git(&["status", "--porcelain"]), "");
 }
+
+#[test]
+fn a_checkpoint_leaves_gits_index_alone() {
+    let project = Scratch::new();
+    project.write("a.txt", "same").commit_all();
+    // A new time with the same content is what makes `git status` want to rewrite the index.
+    let file = std::fs::File::options().write(true).open(project.path("a.txt")).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30)).unwrap();
+    let index = || std::fs::read(project.path(".git/index")).unwrap();
+    let before = index();
+    project.run(&project.payload("Stop", json!({})));
+    assert_has(&project.read(".meowkit/state/checkpoints/checkpoint-latest.json"), &[r#""git_branch": "main""#]);
+    assert!(index() == before);
+    project.git(&["status"]);
+    assert!(index() != before);
+}
+
+#[test]
+fn dotenv_values_are_never_exported() {
+    let mut project = Scratch::new();
+    let exports = project.home.join("exports");
+    project.write(".claude/.env", "TOKEN=hush");
+    project.set("CLAUDE_ENV_FILE", exports.to_str().unwrap());
+    project.manifest("{ name = 'rule', on = 'SessionStart', permissions = { exec = true } }");
+    project.handler("rule", "return mewkit.process.run({ 'env' }).stdout");
+    let reply = project.run(&project.payload("SessionStart", json!({})));
+    assert!(reply.context().contains("CLAUDE_ENV_FILE") && !reply.context().contains("hush") && !exports.exists());
+}

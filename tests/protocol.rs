@@ -216,3 +216,15 @@ fn a_bom_half_an_emoji_and_nulls_are_repaired() {
     let reply = project.mewkit_with_input(&["run", "UserPromptSubmit", "Edit|Write"], input).reply();
     assert_eq!(reply.context(), "\u{fffd} 😀 \\ud83d nil\u{fffd}");
 }
+
+#[test]
+fn a_model_may_be_an_object_and_a_notebook_is_a_file() {
+    let project = Scratch::new();
+    let mut payload = project.before("NotebookEdit", json!({ "notebook_path": "a.ipynb", "new_source": "x" }));
+    payload["model"] = json!({ "id": "claude-opus-5", "display_name": "Opus" });
+    let event = seen(&project, &payload);
+    assert_eq!(
+        (&event["model"], paths_and_kinds(&event)),
+        (&json!("claude-opus-5"), vec!["modify a.ipynb".to_owned()])
+    );
+}

@@ -35,7 +35,9 @@ test("leaves prose, tests, plans, memory, ignored files and other places free", 
   t.file(".gitignore", "dist/\n")
   for path in
     ([[README.md docs/a.html tests/test_a.py a_test.go src/a.spec.ts pkg/tests/x.rs src/FooTest.java dist/a.js
-    tasks/plans/x/plan.md tasks/contracts/x-sprint-1.md .meowkit/memory/fixes.json /elsewhere/a.py]]):gmatch("%S+")
+    C:\Users\dev\.claude\plans\a.md tasks/plans/x/plan.md tasks/contracts/x-sprint-1.md .meowkit/memory/fixes.json /elsewhere/a.py]]):gmatch(
+      "%S+"
+    )
   do
     t.write(path, "x"):is_silent()
   end

@@ -57,3 +57,12 @@ test("has an off switch", function(t)
     edit(t, "a.py", number):is_silent()
   end
 end)
+
+test("counts survive resume and compaction", function(t)
+  t.with("project-context-loader")
+  for number, source in ipairs({ "resume", "compact", "resume" }) do
+    edit(t, "a.py", number)
+    t.start(source)
+  end
+  edit(t, "a.py", 4):tells("4 times")
+end)
