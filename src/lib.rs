@@ -11,6 +11,9 @@ mod install;
 mod migrate;
 mod scaffold;
 
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
+
 mod checkout;
 mod front_matter;
 mod git;
