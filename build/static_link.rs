@@ -31,10 +31,20 @@ pub fn request(directory: &Path) -> Result<(), Box<dyn Error>> {
     for (name, archives) in STAND_INS {
         fs::write(directory.join(format!("lib{name}.so")), format!("GROUP({archives})\n"))?;
     }
-    for argument in [&format!("-L{}", directory.display()), "-static", "-no-pie"] {
+    let order = directory.join("order.ld");
+    fs::write(&order, hot_functions_first())?;
+    for argument in [&format!("-L{}", directory.display()), "-static", "-no-pie", &format!("-T{}", order.display())] {
         println!("cargo::rustc-link-arg-bins={argument}");
     }
     Ok(())
+}
+
+/// Side by side, the functions that a hook call runs take a fifth of the page faults. `benches/list-hot-functions`
+/// writes the list.
+fn hot_functions_first() -> String {
+    let section = |name: &str| format!(".text.{name}{}\n", if name.ends_with("17h") { "*" } else { "" });
+    let sections: String = include_str!("hot-functions.txt").lines().map(section).collect();
+    format!("SECTIONS {{ .text.hot : {{ *(\n{sections}) }} }} INSERT BEFORE .text;\n")
 }
 
 /// Before glibc 2.34, threads were a library of their own that does not link statically this way.

@@ -1,5 +1,13 @@
 -- The built-in checkers. A project changes a row, or adds one, in build-verify's `options.checkers`.
-local special = require("lib.build.special")
+
+---A function of lib/build/special.lua, which is loaded only when one is called.
+---@param name string
+---@return function
+local function special(name)
+  return function(...)
+    return require("lib.build.special")[name](...)
+  end
+end
 
 ---@class (exact) build.Checker
 ---@field name? string Its key in the table.
@@ -31,15 +39,15 @@ return {
     argv = { "cargo", "check", "--offline", "--quiet", "--all-targets", "--message-format=short", "--color=never" },
     env = { RUSTUP_AUTO_INSTALL = "0" },
     timeout = 60,
-    prepare = special.prepare_cargo,
-    parse = special.parse_cargo,
+    prepare = special("prepare_cargo"),
+    parse = special("parse_cargo"),
   },
 
   tsc = {
     files = { "**/*.{ts,tsx,mts,cts}", "**/tsconfig.json" },
     root = { "tsconfig.json" },
     argv = { "tsc", "--noEmit", "--pretty", "false", "--incremental" },
-    prepare = special.prepare_tsc,
+    prepare = special("prepare_tsc"),
   },
   eslint = {
     files = { "**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}" },
@@ -59,15 +67,15 @@ return {
     },
     optional = true,
     argv = { "eslint", "--quiet", "--format", "json", "{file}" },
-    parse = special.parse_eslint,
+    parse = special("parse_eslint"),
   },
   node = {
     files = { "**/*.{js,mjs,cjs}" },
     unless = "eslint",
     argv = { "node", "--check", "{file}" },
     quick = true,
-    prepare = special.prepare_node,
-    parse = special.parse_node,
+    prepare = special("prepare_node"),
+    parse = special("parse_node"),
   },
 
   ruff = {
@@ -83,7 +91,7 @@ return {
     optional = true,
     argv = { "mypy", "--cache-dir={cache}", "--no-pretty", "--no-color-output", "--no-install-types" },
     env = { PYTHONDONTWRITEBYTECODE = "1" },
-    prepare = special.prepare_mypy,
+    prepare = special("prepare_mypy"),
   },
   python = {
     files = { "**/*.{py,pyi}" },
@@ -97,14 +105,14 @@ return {
     root = { "go.mod" },
     argv = { "go", "build", "-buildvcs=false", "-o", "{null}", "./..." },
     env = GO_OFFLINE,
-    parse = special.parse_go,
+    parse = special("parse_go"),
   },
   ["go-test"] = {
     files = { "**/*_test.go" },
     root = { "go.mod" },
     argv = { "go", "test", "-c", "-vet=off", "-o", "{null}", "{directory}" },
     env = GO_OFFLINE,
-    parse = special.parse_go,
+    parse = special("parse_go"),
   },
 
   rubocop = {
@@ -122,16 +130,16 @@ return {
     optional = true,
     argv = { "shellcheck", "--format=gcc", "--severity=warning", "{file}" },
     quick = true,
-    parse = special.parse_with_warnings,
+    parse = special("parse_with_warnings"),
   },
   bash = {
     files = { "**/*.{sh,bash}" },
     unless = "shellcheck",
     argv = { "bash", "-O", "extglob", "-n", "{file}" },
     quick = true,
-    prepare = special.prepare_bash,
+    prepare = special("prepare_bash"),
   },
 
-  lua = { files = { "**/*.lua" }, check = special.check_lua, quick = true },
-  json = { files = { "**/*.{json,jsonc}" }, check = special.check_json, quick = true },
+  lua = { files = { "**/*.lua" }, check = special("check_lua"), quick = true },
+  json = { files = { "**/*.{json,jsonc}" }, check = special("check_json"), quick = true },
 }
