@@ -135,6 +135,26 @@ fn a_manifest_may_be_a_program_and_cannot_change_the_built_in_handlers() {
 }
 
 #[test]
+fn a_long_manifest_means_the_same_from_the_cache_and_follows_each_change() {
+    let project = Scratch::new();
+    project.handler("rule", "mewkit.fs.write('out/a', '') return options.word .. #event.edits");
+    let padding = "-- a comment\n".repeat(200);
+    let keys = "name = 'mine', script = 'rule', on = 'PreToolUse', tools = 'Bash', paths = 'src', permissions = { write = 'out/*' }";
+    let call = shell(&project, "tee src/a b");
+    for word in ["one", "two"] {
+        project.manifest(&format!("{padding} {{ {keys}, options = {{ word = '{word}' }} }}"));
+        (0..2).for_each(|_| assert_eq!(project.run(&call).context(), format!("{word}1")));
+        assert_has(&project.read(".meowkit/cache/manifest"), &[word]);
+    }
+    project.write(".meowkit/cache/manifest", &project.read(".meowkit/cache/manifest")[..100]);
+    assert_eq!(project.run(&call).context(), "two1");
+    project.manifest(&format!("{padding} {{ {keys}, options = {{ word = os.getenv('WORD') }} }}"));
+    for word in ["three", "four"] {
+        assert_eq!(project.write(".claude/.env", format!("WORD={word}")).run(&call).context(), format!("{word}1"));
+    }
+}
+
+#[test]
 fn an_unreadable_manifest_leaves_the_defaults_running() {
     let project = Scratch::new();
     for (manifest, cause) in [

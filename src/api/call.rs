@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Watch, World, misuse};
 use crate::{
@@ -26,17 +26,23 @@ pub struct Call {
     pub watch: Arc<Watch>,
 }
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Permissions {
     pub exec: Allowed,
     pub write: Allowed,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Allowed {
     Any(bool),
     Only(Vec<String>),
+}
+
+impl Permissions {
+    pub fn is_empty(&self) -> bool {
+        self.exec.describe().is_none() && self.write.describe().is_none()
+    }
 }
 
 impl Default for Allowed {

@@ -1,7 +1,6 @@
 //! `mewkit.usage`
 
-use jiff::tz::TimeZone;
-use mlua::Value;
+use mlua::{Function, Table, Value};
 
 use super::{Call, Topic, convert, expected, misuse};
 use crate::{
@@ -22,7 +21,7 @@ pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
             Err(error) => Err(error),
         })
     })?;
-    topic.add("log", |call, _, fields: Value| {
+    topic.add("log", |call, lua, fields: Value| {
         let fields: cost_log::Entry = convert::deserialize(&fields)?;
         if !fields.get("cost_usd").is_some_and(serde_json::Value::is_number) {
             return Err(misuse("the row needs a number as its `cost_usd`"));
@@ -30,7 +29,8 @@ pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
         if call.world.is_replay {
             return expected(Ok(true));
         }
-        let date = call.world.now().to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string();
+        // Lua's local time, because jiff would first list the whole zone database.
+        let date: String = lua.globals().get::<Table>("os")?.get::<Function>("date")?.call("%Y-%m-%d %H:%M")?;
         let record = || cost_log::record(&call.project, call.event.session(), &date, fields);
         expected(call.watch.paused(record).map(|()| true))
     })

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use mlua::{BorrowedStr, Table, Value};
 use regex::bytes::{Regex, RegexBuilder};
+use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::script;
@@ -36,23 +37,44 @@ const KEYS: [&str; 13] = [
 pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
 const LONGEST_TIMEOUT: f64 = 3600.0;
 
-#[derive(Clone)]
+/// The serialised form is only for the cache, and leaves out what is unset so that it reads faster.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Entry {
     pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     script: Option<String>,
     pub on: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub tools: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<String>,
     pub options: Json,
     pub enabled: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub profiles: Option<Vec<String>>,
     /// A setting that must be on.
+    #[serde(skip_serializing_if = "Option::is_none")]
     switch: Option<String>,
     /// Paths of which one must exist.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     if_exists: Vec<String>,
+    #[serde(skip_serializing_if = "is_default_timeout")]
     pub timeout: Duration,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub blocks_on_error: bool,
+    #[serde(skip_serializing_if = "Permissions::is_empty")]
     pub permissions: Permissions,
+}
+
+impl Default for Entry {
+    fn default() -> Entry {
+        Entry::named(String::new())
+    }
+}
+
+fn is_default_timeout(timeout: &Duration) -> bool {
+    *timeout == DEFAULT_TIMEOUT
 }
 
 impl Entry {

@@ -7,6 +7,7 @@ use mlua::{Lua, Value};
 
 use super::{
     entry::{DEFAULT_TIMEOUT, Entry},
+    manifest_cache::ManifestCache,
     script::Script,
     vm::Vm,
     worker::Runtime,
@@ -24,21 +25,39 @@ pub(super) struct Manifest {
 impl Manifest {
     /// `unusable` is why the project's manifest must be left out, after an attempt that overran.
     pub fn load(runtime: &mut Runtime, call: &Call, unusable: Option<String>) -> Result<Manifest, String> {
+        let script = (call.lane == Lane::Run).then(|| Script::in_project(&call.project.root, "handlers"));
+        let script = unusable.map_or(script.unwrap_or(Ok(None)), Err);
+        // Only hooks use the cache: other commands may have promised to write nothing.
+        let cache = match &script {
+            Ok(Some(Script::Source { source, .. })) if !call.world.is_replay && !call.event.name.is_empty() => {
+                ManifestCache::of(&call.project, source)
+            }
+            _ => None,
+        };
+        if let Some(entries) = cache.as_ref().and_then(ManifestCache::read) {
+            return Ok(Manifest { entries, problems: Vec::new() });
+        }
+
         let mut manifest = Manifest::default();
         let path = if call.lane == Lane::Run { "handlers.lua" } else { "lua/guards/guards.lua" };
         let defaults = runtime.shared_vm().and_then(|vm| manifest.lay_over(vm.built_in(path)?.call(())?));
         defaults.map_err(|error| error.to_string())?;
-        if call.lane == Lane::Run
-            && let Some(cause) = unusable.or_else(|| manifest.lay_over_from_project(runtime, call).err())
+        match script.and_then(|script| script.map_or(Ok(false), |s| manifest.lay_over_from_project(runtime, call, &s)))
         {
-            let cause = text::one_line(&cause, 400);
-            manifest.problems.push(format!("{MANIFEST_FILE} is not used, so only the defaults run: {cause}"));
+            Ok(is_plain_data) => {
+                let cache = cache.filter(|_| is_plain_data && manifest.problems.is_empty());
+                let _ = cache.map(|cache| cache.write(&call.project, &manifest.entries));
+            }
+            Err(cause) => {
+                let cause = text::one_line(&cause, 400);
+                manifest.problems.push(format!("{MANIFEST_FILE} is not used, so only the defaults run: {cause}"));
+            }
         }
         Ok(manifest)
     }
 
-    fn lay_over_from_project(&mut self, runtime: &mut Runtime, call: &Call) -> Result<(), String> {
-        let Some(script) = Script::in_project(&call.project.root, "handlers")? else { return Ok(()) };
+    /// True when the manifest is plain data, so that it gives the same entries every time.
+    fn lay_over_from_project(&mut self, runtime: &mut Runtime, call: &Call, script: &Script) -> Result<bool, String> {
         let evaluate = |runtime: &mut Runtime| {
             // A manifest that uses no global can harm nothing, so it can do without a Lua state of its own.
             let shared = runtime.shared_vm()?;
@@ -50,14 +69,14 @@ impl Manifest {
                 manifest.call(())
             };
             if let Ok(list @ Value::Table(_)) = shared.enter(call.clone(), as_data) {
-                return self.lay_over(list);
+                return self.lay_over(list).map(|()| true);
             }
             let vm = Vm::for_project(&runtime.watch, call.project.root.clone())?;
             match vm.enter(call.clone(), |lua| script.compile(lua)?.call(()))? {
-                Value::Nil if matches!(&script, Script::Source { source, .. } if source.trim_ascii().is_empty()) => {
-                    Ok(())
+                Value::Nil if matches!(script, Script::Source { source, .. } if source.trim_ascii().is_empty()) => {
+                    Ok(false)
                 }
-                returned => self.lay_over(returned),
+                returned => self.lay_over(returned).map(|()| false),
             }
         };
         runtime.timed(DEFAULT_TIMEOUT, evaluate).0

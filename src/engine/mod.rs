@@ -5,6 +5,7 @@ pub mod embedded;
 mod entry;
 mod inspect;
 mod manifest;
+mod manifest_cache;
 mod record;
 pub mod replay;
 mod script;
