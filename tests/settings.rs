@@ -86,8 +86,10 @@ fn a_bad_dotenv_line_costs_only_itself_and_is_never_quoted() {
 fn dotenv_files_are_read_as_people_save_them() {
     let project = Scratch::new();
     let lines = ["\u{feff}A=1 ", "", "  export B = 'pa$word' # note", "C=\"x", "y\"", "D=${A}2", "E=pa$word", "A=late"];
-    project.write(".claude/.env", lines.join("\r\n"));
-    assert_eq!(variables(&project, "A|B|C|D|E"), ("1|pa$word|x\ny|12|pa".to_owned(), String::new()));
+    for ending in ["\r\n", "\r"] {
+        project.write(".claude/.env", lines.join(ending));
+        assert_eq!(variables(&project, "A|B|C|D|E"), ("1|pa$word|x\ny|12|pa".to_owned(), String::new()));
+    }
 }
 
 #[test]

@@ -77,7 +77,7 @@ fn find_value(text: &[u8], word: Range<usize>, mut holds: Holds, found: &mut Vec
             return found.push(Secret::unbranded(value.whole(text)));
         }
     }
-    if is_among(name, &["auth", "creds", "credentials"])
+    if looks::parts(name).last().is_some_and(|part| is_among(part, &["auth", "creds", "credential", "credentials"]))
         && let Some(password) = after_user(Cursor { text, at: word.end }).map(|start| values::at(text, start))
         && password.is_secret(text, Holds::Password, Link::Prose)
     {
@@ -223,7 +223,7 @@ fn in_sentence(mut cursor: Cursor) -> Option<(usize, Link)> {
             break;
         }
         let word = cursor.skip(|byte| looks::is_word(byte) || byte == b'@');
-        let is_link = cursor.take(&[":"]) || is_among(word, VERBS);
+        let is_link = cursor.take(&[":**", ":"]) || is_among(word, VERBS);
         if is_link && cursor.text.get(cursor.at) == Some(&b' ') {
             start = Some((cursor.at + 1, Link::Sentence));
         } else if (count == 0 && !is_among(word, PREPOSITIONS) && !is_among(word, names::NEUTRAL_AFTER))
@@ -263,9 +263,10 @@ fn before_name(text: &[u8], word: Range<usize>) -> Option<(usize, Link)> {
     Some((end - looks::run_back(looks::line_before(text, end, 128), |byte| !is_blank(byte)), Link::Prose))
 }
 
-/// The place of the password in `auth=("user", "password")` or `credentials: user / password`.
+/// The place of the password in `auth=("user", "password")`, `BasicAuth("user", "password")` or
+/// `credentials: user / password`.
 fn after_user(mut cursor: Cursor) -> Option<usize> {
-    cursor.at = after_operator(cursor)?.0;
+    cursor.at = after_operator(cursor).map_or(cursor.at, |(start, _)| start);
     let is_pair = cursor.take(&["(\"", "('"]);
     cursor.skip(|byte| looks::is_word(byte) || byte == b'@' || byte == b'.');
     cursor.take(if is_pair { &["\", ", "', "] } else { &[" / "] }).then_some(cursor.at)

@@ -65,5 +65,6 @@ fn is_run_by(text: &[u8], end: usize, programs: &[&str]) -> bool {
     let ends_command =
         |pair: &[u8]| matches!(pair, b"&&" | b"| " | b"; ") || (pair[1] == b'\n' && !b"\\\r".contains(&pair[0]));
     let command = &before[before.windows(2).rposition(ends_command).unwrap_or(0)..];
-    command.split(|byte| !looks::is_word(*byte) && *byte != b':').any(|word| is_among(word, programs))
+    let is_label = |word: &Range<usize>| command.get(word.end) == Some(&b':');
+    looks::words(command).any(|word| !is_label(&word) && is_among(&command[word], programs))
 }

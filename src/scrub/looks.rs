@@ -1,5 +1,7 @@
 //! What a stretch of bytes looks like: words, random text, or a stand-in for a secret.
 
+use std::ops::Range;
+
 /// For each letter from a to z, the letters that commonly follow it in words and identifiers.
 #[rustfmt::skip]
 const COMMON_FOLLOWERS: [&[u8]; 26] = [
@@ -109,6 +111,23 @@ pub fn contains(text: &[u8], part: &str) -> bool {
 /// Whether `word` is in a list, in any letter case.
 pub fn is_among(word: &[u8], list: &[&str]) -> bool {
     list.iter().any(|listed| word.eq_ignore_ascii_case(listed.as_bytes()))
+}
+
+/// Runs of letters, digits, `_` and `-`, without the tail of an escape such as `\n`, `%3D` or a terminal colour.
+pub fn words(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end + text[end..].iter().position(|byte| is_word(*byte))?;
+        end = start + run(&text[start..], is_word);
+        let escape = match text[start.saturating_sub(1)..end] {
+            [b'\\', b'n' | b'r' | b't', ..] => 1,
+            [b'%', b'0'..=b'3', b'0'..=b'9' | b'A'..=b'F', ..] => 2,
+            [b'[' | b';', b'0'..=b'9', b'm', ..] => 2,
+            [b'[' | b';', b'0'..=b'9', b'0'..=b'9', b'm', ..] => 3,
+            _ => 0,
+        };
+        Some(start + escape..end)
+    })
 }
 
 /// The parts of an identifier: `awsAPIKey_2` gives `aws`, `API` and `Key`.

@@ -114,7 +114,7 @@ fn find_built_in(text: &[u8]) -> Vec<Secret> {
     }
     // Words inside a secret are not tried again by the rules that found it.
     let (mut tokens_resume, mut names_resume) = (0, 0);
-    for word in words(text) {
+    for word in looks::words(text) {
         if word.end > tokens_resume {
             tokens_resume = tokens::find(text, word.start.max(tokens_resume)..word.end, &mut found);
         }
@@ -126,23 +126,6 @@ fn find_built_in(text: &[u8]) -> Vec<Secret> {
         }
     }
     found
-}
-
-/// Runs of letters, digits, `_` and `-`, without the tail of an escape such as `\n`, `%3D` or a terminal colour.
-fn words(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let mut end = 0;
-    std::iter::from_fn(move || {
-        let start = end + text[end..].iter().position(|byte| looks::is_word(*byte))?;
-        end = start + looks::run(&text[start..], looks::is_word);
-        let escape = match text[start.saturating_sub(1)..end] {
-            [b'\\', b'n' | b'r' | b't', ..] => 1,
-            [b'%', b'0'..=b'3', b'0'..=b'9' | b'A'..=b'F', ..] => 2,
-            [b'[' | b';', b'0'..=b'9', b'm', ..] => 2,
-            [b'[' | b';', b'0'..=b'9', b'0'..=b'9', b'm', ..] => 3,
-            _ => 0,
-        };
-        Some(start + escape..end)
-    })
 }
 
 /// The stretches of `text` around the markers of earlier scrubbing.

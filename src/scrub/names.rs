@@ -27,7 +27,7 @@ const SECRET_KEYS: &[&str] = &[
 #[rustfmt::skip]
 const LOGINS: &[&str] = &[
     "db", "smtp", "mail", "email", "user", "admin", "root", "auth", "redis", "mysql", "ssh", "ftp", "proxy", "become", "sudo",
-    "vault", "key", "store", "wifi",
+    "vault", "key", "store", "wifi", "passin", "passout",
 ];
 /// Words that make the key or token after them an ordinary id.
 #[rustfmt::skip]

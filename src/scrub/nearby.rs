@@ -38,12 +38,13 @@ pub fn find(text: &[u8], found: &mut Vec<Secret>) {
     let is_edge = |byte: u8| byte <= b' ' || matches!(byte, b'"' | b'\'' | b'`' | b'(' | b')' | b',' | b'|' | 0x80..);
     let mut start = 0;
     while start < text.len() {
-        let end = start + run(&text[start..], |byte| !is_edge(byte));
+        let ends_at = |index: &usize| is_edge(text[*index]) || text[*index..].starts_with(b"\\n");
+        let end = (start..text.len()).find(ends_at).unwrap_or(text.len());
         if LENGTHS.contains(&(end - start)) {
             let field = start..end - looks::run_back(&text[start..end], |byte| matches!(byte, b'.' | b';' | b':'));
             found.extend(in_password_file(text, field.clone()).or_else(|| in_talk(text, field)).map(Secret::unbranded));
         }
-        start = end + 1;
+        start = end + if text.get(end) == Some(&b'\\') { 2 } else { 1 };
     }
 }
 

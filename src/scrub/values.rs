@@ -128,7 +128,8 @@ impl Value {
             Holds::Key | Holds::Cookies => is_key(value),
             Holds::Anything => value.len() >= 20 && looks::is_opaque(value) && link != Link::Prose,
         };
-        fits && !is_stand_in(value) && !is_location(value) && (self.is_quoted || !is_code(value))
+        let is_next_setting = link == Link::Prose && is_assignment(value);
+        fits && !is_next_setting && !is_stand_in(value) && !is_location(value) && (self.is_quoted || !is_code(value))
     }
 
     /// A password of plain letters, where no variable or sentence could stand: `password: swordfish`.
@@ -212,6 +213,12 @@ fn is_code(value: &[u8]) -> bool {
     }
 }
 
+/// `port=5432`, which has a name of its own.
+fn is_assignment(value: &[u8]) -> bool {
+    let name = run(value, |byte| byte.is_ascii_lowercase() || byte == b'_');
+    name >= 2 && matches!(value[name..], [b'=', next, ..] if next != b'=')
+}
+
 /// The name of a secret, such as `db_password` or `API_TOKEN`.
 fn is_name(value: &[u8]) -> bool {
     let is_shouted = value.contains(&b'_') && !value.iter().any(u8::is_ascii_lowercase);
@@ -221,6 +228,9 @@ fn is_name(value: &[u8]) -> bool {
 
 fn is_technical(value: &[u8]) -> bool {
     let mut parts = looks::parts(value);
+    if is_among(value, &["b64enc", "b64dec", "b64encode", "b64decode"]) {
+        return true;
+    }
     let Some(first) = parts.next().filter(|first| is_among(first, TECHNICAL_PARTS)) else { return false };
     !looks::is_opaque(value) && parts.count() <= if first.len() <= 2 { 0 } else { 3 }
 }

@@ -16,7 +16,7 @@ pub struct Dotenv {
 }
 
 pub fn parse(text: &str) -> Dotenv {
-    let lines: Vec<&str> = text.lines().collect();
+    let lines: Vec<&str> = text.lines().flat_map(|line| line.split('\r')).collect();
     let mut file = Dotenv::default();
     let mut index = 0;
     while index < lines.len() {
