@@ -286,3 +286,38 @@ fn dotenv_values_are_never_exported() {
     let reply = project.run(&project.payload("SessionStart", json!({})));
     assert!(reply.context().contains("CLAUDE_ENV_FILE") && !reply.context().contains("hush") && !exports.exists());
 }
+
+#[test]
+fn paths_see_into_removed_directories_and_through_links() {
+    let project = Scratch::new();
+    project.write("db/migrations/1.sql", "").write("db/migrations/old/0.sql", "").write("db/seed.sql", "");
+    project.manifest("{ name = 'show', on = 'PreToolUse', paths = 'db/migrations/**' }").handler(
+        "show",
+        "local all = event.reads for _, edit in ipairs(event.edits) do all[#all + 1] = edit.path end
+         return table.concat(all, ' ')",
+    );
+    let seen = |command| project.run(&project.before("Bash", json!({ "command": command }))).context().to_owned();
+    for command in ["rm -rf db", "git rm -r db/migrations/", "mv db/migrations attic"] {
+        assert_eq!(seen(command), "db/migrations/1.sql db/migrations/old/0.sql", "{command}");
+    }
+    assert_eq!(seen("git checkout -- db/migrations"), "db/migrations");
+    assert_eq!(seen("rm -rf db/seed.sql db/other"), "");
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("db/migrations", project.path("link")).unwrap();
+        assert_eq!(seen("echo x >> link/1.sql"), "db/migrations/1.sql");
+        assert_eq!(seen("cat link/1.sql"), "db/migrations/1.sql");
+        assert_eq!(seen("rm link"), "");
+    }
+}
+
+#[test]
+fn a_slip_in_a_built_in_handlers_options_is_reported() {
+    let project = Scratch::new();
+    for (options, cause) in [("wran = 6", "did you mean `warn`?"), ("warn = '6'", "must be a number")] {
+        project.manifest(&format!("{{ name = 'loop-detection', options = {{ {options} }} }}"));
+        assert_has(project.run(&project.prompt("hi")).notice(), &["loop-detection", cause]);
+    }
+    project.manifest("{ name = 'loop-detection', options = { warn = 6, ours = 'x' } }");
+    assert!(project.run(&project.prompt("hi")).is_silent());
+}

@@ -180,3 +180,34 @@ fn audit_counts_runs_and_names_dead_weight() {
     let idle = text.split_once("never fired").unwrap().1;
     assert!(idle.contains("idle:") && !idle.contains("loud"));
 }
+
+#[test]
+fn a_mistake_in_a_test_is_shown_at_its_line_with_what_was_printed() {
+    let project = Scratch::new();
+    project.manifest("{ name = 'rule', on = 'PreToolUse' }").handler("rule", "print('seen')");
+    for (body, shown) in [
+        ("t.shell('ls').allows()", "rule.test.lua:3: write :allows(), with a colon"),
+        ("t:shell('ls')", "rule.test.lua:3: write t.shell(), with a dot"),
+        ("t.shell('ls', { status = 'passed' })", "rule.test.lua:3: "),
+        ("t.with('privacy-blok') t.shell('ls')", "rule.test.lua:3: there is no handler or guard named privacy-blok"),
+        ("return t.shell('ls'):blocks()", "rule.test.lua:2:\n"),
+        ("t.shell('ls'):blocks()", "printed: seen"),
+    ] {
+        let test = format!("local test = require('mewkit.test')\ntest('it', function(t)\n{body}\nend)");
+        let report = project.write(".claude/hooks/rule.test.lua", test).mewkit(&["handlers", "test"]).failed();
+        assert_has(&report, &[shown]);
+        assert!(!report.contains("traceback") && !report.contains("lua/engine"), "{report}");
+    }
+}
+
+#[test]
+fn tests_in_directories_run_and_an_entry_that_does_not_load_fails() {
+    let (project, entry) = (Scratch::new(), "{ name = 'ours', script = 'rules/stop', on = 'Stop' }");
+    project.manifest(entry).handler("rules/stop", "return { block = 'no' }");
+    project
+        .write(".claude/hooks/rules/stop.test.lua", "require('mewkit.test')('it', function(t) t.stop():blocks() end)");
+    assert_has(&project.mewkit(&["handlers", "test"]).ok(), &["rules/stop.test.lua", "1 passed"]);
+    assert_has(&project.mewkit(&["handlers", "test", "stop"]).ok(), &["1 passed"]);
+    project.manifest(&format!("{entry}, {{ name = 'gone', on = 'Stop' }}, {{ name = 'odd', on = 'Stpo' }}"));
+    assert_has(&project.mewkit(&["handlers", "test"]).failed(), &["gone", "Stpo", "1 passed, 2 failed"]);
+}

@@ -125,10 +125,28 @@ fn a_misspelt_setting_is_pointed_out_and_other_names_are_not() {
 #[test]
 fn config_shows_no_secret() {
     let project = Scratch::new();
-    project.write(".claude/.env", "MEOW_JIRA_API_TOKEN=hush-1\nBAD=hush 2\nMEOWKIT_TDD=hush-3\n");
+    project.write(
+        ".claude/.env",
+        "MEOW_JIRA_API_TOKEN=hush-hush\nBAD=hush 2\nMEOWKIT_TDD=hush-3\nMEOWKIT_RUN_ID=${MEOW_JIRA_API_TOKEN}",
+    );
     for args in [&["config"][..], &["config", "--json"]] {
         let output = project.mewkit(args);
         assert!(!format!("{output:?}").contains("hush"), "{output:?}");
         assert_has(&output.ok(), &["MEOW_JIRA_API_TOKEN", "MEOWKIT_HOOK_PROFILE", "standard"]);
     }
+}
+
+#[test]
+fn a_name_with_underscores_expands_whole() {
+    let project = Scratch::new();
+    project.write(".claude/.env", "TEAM_ID=7\nA=$TEAM_ID\nB=\"it's $TEAM_ID/x\"\nC='$TEAM_ID'\nD=\\$TEAM_ID\n");
+    assert_eq!(variables(&project, "A|B|C|D"), ("7|it's 7/x|$TEAM_ID|$TEAM_ID".to_owned(), String::new()));
+}
+
+#[test]
+fn the_environment_wins_under_a_settings_other_name() {
+    let mut project = Scratch::new();
+    project.set("MEOW_HOOK_PROFILE", "fast").write(".claude/.env", "MEOWKIT_HOOK_PROFILE=strict");
+    assert_eq!(setting(&project, "MEOWKIT_HOOK_PROFILE").0, "fast");
+    assert_eq!(setting(project.set("MEOWKIT_HOOK_PROFILE", "standard"), "MEOWKIT_HOOK_PROFILE").0, "standard");
 }

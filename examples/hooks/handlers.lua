@@ -3,7 +3,7 @@
 return {
   { name = "no-console-log", on = "PreToolUse", paths = { "src/**/*.{js,jsx,ts,tsx}" } },
   { name = "no-force-push", on = "PreToolUse", tools = "Bash" },
-  { name = "generated-files", on = "PreToolUse" },
+  { name = "generated-files", on = "PreToolUse", paths = { "**", "!**/node_modules/**" } },
   { name = "append-only-migrations", on = "PreToolUse", paths = { "**/migrations/**" } },
   { name = "package-manager", on = "PreToolUse", tools = "Bash" },
   { name = "conventional-commits", on = "PreToolUse", tools = "Bash" },

@@ -7,8 +7,11 @@ return function(event)
   for _, command in ipairs(mewkit.shell.parse(event.command).commands) do
     local git = command.git
     if git and git.subcommand == "push" then
-      local forced_refspec = (" " .. table.concat(git.operands, " ")):find(" +", 1, true)
-      if git.flags.f or git.flags.force or git.flags.mirror or forced_refspec then
+      local forced = git.flags.f or git.flags.force or (" " .. table.concat(git.operands, " ")):find(" +", 1, true)
+      for flag in pairs(git.flags) do
+        forced = forced or ("mirror"):find(flag, 1, true) == 1 -- git takes the start of an option for the whole
+      end
+      if forced then
         return { block = "Do not force push. Use --force-with-lease, or ask the user." }
       end
     end

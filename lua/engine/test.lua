@@ -8,7 +8,7 @@ local TEXTS = { "halt", "block", "ask", "context", "notify", "log" }
 
 ---@param message string
 local function fail(message)
-  error(("%s: %s"):format(bench.where() or "?", message), 0)
+  error(message, 0)
 end
 
 ---@param expected string
@@ -77,6 +77,9 @@ local function send(sample)
   sample.session, sample.agent, sample.model = who.session, who.agent, who.model
   local result =
     bench.send(sample, { handlers = setup.handlers, variables = setup.variables, options = setup.options or false })
+  if result.log then
+    print(result.log)
+  end
   if result.error then
     fail(result.error)
   end
@@ -222,10 +225,45 @@ function t.contains(text, part)
   end
 end
 
+-- A dot for a colon, or the reverse, would otherwise fail far from its cause.
+for name, check in pairs(Result) do
+  if name ~= "__index" then
+    Result[name] = function(self, ...)
+      if getmetatable(self) ~= Result then
+        fail(("write :%s(), with a colon"):format(name))
+      end
+      return check(self, ...)
+    end
+  end
+end
+for name, word in pairs(t) do
+  t[name] = function(...)
+    if ... == t then
+      fail(("write t.%s(), with a dot"):format(name))
+    end
+    return word(...)
+  end
+end
+
+---@param problem any
+---@param fallback? string The test's first line, for when a tail call has left no other.
+---@return string
+local function with_place(problem, fallback)
+  local text = tostring(problem):gsub("\nstack traceback:.*", ""):gsub("^runtime error: ", "")
+  text = text:gsub("^lua/engine/[^:]+:%d+: ", "")
+  return text:find("^[^:\n]+%.lua:%d+: ") and text or ("%s: %s"):format(bench.where() or fallback, text)
+end
+
 ---@type mewkit.test
 return function(name, body)
+  local start = bench.where()
   table.insert(bench.names, name)
   table.insert(bench.cases, function()
-    body(t)
+    local ok, problem = xpcall(body, function(problem)
+      return with_place(problem, start)
+    end, t)
+    if not ok then
+      fail(problem)
+    end
   end)
 end

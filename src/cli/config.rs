@@ -12,6 +12,8 @@ use crate::{
     settings::{SETTINGS, Setting},
 };
 
+const HIDDEN: &str = "(set; not shown)";
+
 /// Show each setting, its value and where it came from
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  MEOWKIT_BUDGET_CAP=5 mewkit config")]
@@ -24,18 +26,24 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let Project { root, settings } = Project::here()?;
     let scrubber = Scrubber::for_settings(&settings).unwrap_or_default();
+    let others = settings.dotenv.iter().filter(|variable| settings.get(&variable.name).is_none());
     let row = |setting: &Setting| {
         let (value, source) = settings.get(setting.names[0])?;
         let value = match value {
             // A pattern may spell out the very secret that it hides.
             Value::Array(patterns) if setting.names[0] == "scrub.patterns" => format!("({})", patterns.len()).into(),
+            // `NAME=${TOKEN}` must not show what the other row hides.
+            Value::String(text)
+                if others.clone().any(|other| other.value.len() >= 8 && text.contains(&other.value)) =>
+            {
+                HIDDEN.into()
+            }
             Value::String(text) => scrubber.scrub(text).into(),
             other => other.clone(),
         };
         Some(json!({ "name": setting.names[0], "value": value, "source": source.to_string() }))
     };
     let rows: Vec<Value> = SETTINGS.iter().filter_map(row).collect();
-    let others = settings.dotenv.iter().filter(|variable| settings.get(&variable.name).is_none());
     let others: Vec<Value> = others.map(|variable| json!({ "name": variable.name, "source": variable.file })).collect();
 
     if args.json {
@@ -54,7 +62,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 fn cell(value: Option<&Value>) -> String {
     match value {
-        None => "(set; not shown)".to_owned(),
+        None => HIDDEN.to_owned(),
         Some(Value::Null) => "(unset)".to_owned(),
         Some(Value::Bool(on)) => if *on { "on" } else { "off" }.to_owned(),
         Some(Value::String(text)) => text.clone(),

@@ -15,6 +15,7 @@ use super::{
     entry::DEFAULT_TIMEOUT,
     manifest::{MANIFEST_FILE, Manifest},
     script::Script,
+    selection::Selection,
     values,
     vm::Vm,
     worker::{Lost, Runtime, Worker},
@@ -165,8 +166,9 @@ impl Job {
     fn run(&self, runtime: &mut Runtime) -> Result<(), String> {
         let manifest = self.manifest(runtime)?;
         let (first, mut shared_event) = (lock(&self.progress).next, None);
+        let selection = Selection::of(&self.event, &self.setup.project.root);
         for (index, entry) in manifest.entries.iter().enumerate().skip(first) {
-            match entry.fires(&self.setup.project, &self.event) {
+            match entry.fires(&self.setup.project, &selection) {
                 Ok(true) => lock(&self.progress).next = index,
                 Ok(false) => continue,
                 Err(error) => {
@@ -175,7 +177,8 @@ impl Job {
                 }
             }
             let started = Instant::now();
-            let ended = runtime.timed(entry.timeout, |runtime| self.run_entry(runtime, entry, &mut shared_event));
+            let ended =
+                runtime.timed(entry.timeout, |runtime| self.run_entry(runtime, entry, &selection, &mut shared_event));
             lock(&self.progress).record(entry, self.setup.lane, &self.event, ended, started.elapsed());
         }
         Ok(())
@@ -198,6 +201,7 @@ impl Job {
         &self,
         runtime: &mut Runtime,
         entry: &Entry,
+        selection: &Selection,
         shared_event: &mut Option<Table>,
     ) -> mlua::Result<Verdict> {
         let Setup { project, lane, .. } = &self.setup;
@@ -208,7 +212,7 @@ impl Job {
         let shares_event = built_in && entry.paths.is_empty();
         let event = match shared_event.clone().filter(|_| shares_event) {
             Some(event) => event,
-            None => runtime.watch.paused(|| values::event_to_lua(&vm.lua, project, &self.event, &entry.paths))?,
+            None => runtime.watch.paused(|| values::event_to_lua(&vm.lua, project, selection, &entry.paths))?,
         };
         if shares_event {
             *shared_event = Some(event.clone());

@@ -8,11 +8,11 @@ use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::script;
+use super::{script, selection::Selection};
 use crate::{
     api::{self, Allowed, Permissions, convert},
     glob,
-    hook::{Event, KNOWN_EVENTS, Tool},
+    hook::{KNOWN_EVENTS, Tool},
     host,
     project::Project,
     settings::{self, Kind, PROFILES, SETTINGS},
@@ -126,7 +126,11 @@ impl Entry {
             "on" => self.on = checked(list(key, &value)?, check_event)?,
             "tools" => self.tools = Some(list(key, &value)?.join("|")).filter(|tools| !matches!(&**tools, "" | "*")),
             "paths" => self.paths = checked(list(key, &value)?, glob::validate)?.into_iter().map(or_under).collect(),
-            "options" if value.is_table() => self.merge_options(convert::from_lua(&value).map_err(lua_error)?),
+            "options" if value.is_table() => {
+                let options = convert::from_lua(&value).map_err(lua_error)?;
+                check_options(&self.options, &options)?;
+                self.merge_options(options);
+            }
             "options" => bail!("`options` must be a table"),
             "enabled" => self.enabled = value.as_boolean().context("`enabled` must be true or false")?,
             "profiles" => self.profiles = Some(list(key, &value)?.iter().map(|p| profile(p)).collect::<Result<_>>()?),
@@ -194,15 +198,14 @@ impl Entry {
     }
 
     /// `tools` and `paths` filter tool calls only, so one entry can also serve other events.
-    pub(super) fn fires(&self, project: &Project, event: &Event) -> Result<bool> {
-        if !self.on.contains(&event.name) {
+    pub(super) fn fires(&self, project: &Project, call: &Selection) -> Result<bool> {
+        if !self.on.contains(&call.event.name) {
             return Ok(false);
         }
-        let mut files = event.edits.iter().map(|edit| &edit.place).chain(&event.reads);
-        let in_paths = self.paths.is_empty() || files.any(|place| glob::matches(&self.paths, &place.path));
+        let in_paths = || self.paths.is_empty() || call.has_any(&self.paths);
         let is_on = || self.off_because(project).is_none();
-        Ok(match &event.tool {
-            Some(tool) => in_paths && is_on() && self.matches_tool(tool)?,
+        Ok(match &call.event.tool {
+            Some(tool) => in_paths() && is_on() && self.matches_tool(tool)?,
             None => is_on(),
         })
     }
@@ -230,6 +233,21 @@ impl Entry {
         }
         self.tools.iter().try_for_each(|matcher| compile_matcher(matcher).map(drop))
     }
+}
+
+/// An ejected script may take options of its own, so only slips and mistyped numbers are refused.
+fn check_options(defaults: &Json, given: &Json) -> Result<()> {
+    let (Some(defaults), Some(given)) = (defaults.as_object(), given.as_object()) else { return Ok(()) };
+    for (key, value) in given {
+        match (defaults.get(key), text::slip_for(key, defaults.keys().map(String::as_str))) {
+            (Some(Json::Number(default)), _) if !value.is_number() => {
+                bail!("option `{key}` must be a number without quotes, such as {default}")
+            }
+            (None, Some(known)) => bail!("unknown option `{key}`; did you mean `{known}`?"),
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// A plain name such as `src` may be a directory, and then means what is in it.

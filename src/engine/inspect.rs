@@ -6,7 +6,9 @@ use anyhow::{Result, anyhow};
 use mlua::{Function, Lua};
 use serde_json::Value;
 
-use super::{Entry, MANIFEST_FILE, dispatch::Dispatcher, embedded, script::Script, values, worker::Worker};
+use super::{
+    Entry, MANIFEST_FILE, dispatch::Dispatcher, embedded, script::Script, selection::Selection, values, worker::Worker,
+};
 use crate::{
     api::{self, Allowed, Call, Permissions, convert},
     hook::{Event, Lane},
@@ -90,7 +92,8 @@ pub fn call_command(project: &Project, lane: Lane, name: &str, argument: Value) 
         let call = Call { project, world: Arc::default(), event, lane, permissions, watch: runtime.watch.clone() };
         runtime.timed(COMMAND_LIMIT, |runtime| {
             let vm = runtime.shared_vm()?;
-            let event = values::event_to_lua(&vm.lua, &call.project, &call.event, &[])?;
+            let event =
+                values::event_to_lua(&vm.lua, &call.project, &Selection::of(&call.event, &call.project.root), &[])?;
             vm.enter(call, |lua| {
                 let command: Function = vm.built_in(&path)?.call(())?;
                 convert::from_lua(&command.call((convert::to_lua(lua, &argument)?, event))?)

@@ -9,6 +9,7 @@ mod manifest_cache;
 mod record;
 pub mod replay;
 mod script;
+mod selection;
 pub mod testing;
 mod turn;
 mod values;

@@ -4,9 +4,9 @@
 use std::{
     collections::{BTreeMap, HashMap},
     env, fs,
-    path::Path,
+    path::{Path, PathBuf},
     process::Command,
-    sync::Arc,
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -53,12 +53,19 @@ pub struct Case {
 }
 
 pub fn project_suites(project: &Project) -> Vec<Suite> {
-    let files = fs::read_dir(project.root.join(HOOKS_DIR)).into_iter().flatten().flatten();
-    let suite =
-        |file: fs::DirEntry| Suite::new(HOOKS_DIR, file.file_name().to_str()?, fs::read(file.path()).ok()?, Lane::Run);
-    let mut suites: Vec<Suite> = files.filter_map(suite).collect();
+    let suite = |file: PathBuf| {
+        let name =
+            Some(paths::from_root(&project.root.join(HOOKS_DIR), &file)).filter(|name| name.ends_with(SUFFIX))?;
+        Suite::new(HOOKS_DIR, &name, fs::read(file).ok()?, Lane::Run)
+    };
+    let mut suites: Vec<Suite> = hook_files(project).filter_map(suite).collect();
     suites.sort_by(|a, b| a.path.cmp(&b.path));
     suites
+}
+
+fn hook_files(project: &Project) -> impl Iterator<Item = PathBuf> {
+    let entries = ignore::WalkBuilder::new(project.root.join(HOOKS_DIR)).standard_filters(false).build();
+    entries.flatten().map(ignore::DirEntry::into_path).filter(|path| path.is_file())
 }
 
 pub fn built_in_suites() -> Vec<Suite> {
@@ -87,7 +94,10 @@ impl Suite {
             let scratch = tempfile::Builder::new().prefix("mewkit-test-").tempdir()?;
             let project = Arc::new(self.prepare(scratch.path(), project, case.is_none())?);
             let suite = self.clone();
-            let ended = worker.run(move |runtime| runtime.timed(CASE_LIMIT, |rt| suite.load(rt, project, case)).0);
+            let ended = worker.run(move |runtime| {
+                let (result, trace) = runtime.timed(CASE_LIMIT, |runtime| suite.load(runtime, project, case));
+                result.map_err(|cause| trace.log.iter().fold(cause, |text, line| format!("{text}\nprinted: {line}")))
+            });
             ended.unwrap_or_else(|lost| Err(lost.explain(CASE_LIMIT).0)).map_err(|cause| anyhow!(cause))
         };
         let names = attempt(None)?;
@@ -102,12 +112,9 @@ impl Suite {
 
     fn prepare(&self, directory: &Path, project: Option<&Project>, check: bool) -> Result<Project> {
         let root = paths::resolve(directory);
-        let hooks = project.map(|project| project.root.join(HOOKS_DIR)).filter(|hooks| hooks.is_dir());
-        for file in hooks.iter().flat_map(|hooks| ignore::WalkBuilder::new(hooks).standard_filters(false).build()) {
-            let file = file?.into_path();
-            if let (true, Some(Ok(inside))) = (file.is_file(), project.map(|project| file.strip_prefix(&project.root)))
-            {
-                let copy = root.join(inside);
+        if let Some(project) = project {
+            for file in hook_files(project) {
+                let copy = root.join(file.strip_prefix(&project.root)?);
                 fs::create_dir_all(copy.parent().unwrap_or(&root))?;
                 fs::copy(&file, copy)?;
             }
@@ -146,8 +153,9 @@ impl Suite {
     }
 }
 
+/// `name` may be the path of a test in a directory, such as `rules/NAME` or `tests/NAME`.
 fn is_named(entry: &Entry, name: &str) -> bool {
-    entry.name == name || entry.script() == name
+    name.rsplit('/').next() == Some(&entry.name) || entry.script() == name
 }
 
 /// The tester's own variables must not change a result.
@@ -235,9 +243,11 @@ fn send(root: &Path, world: &Arc<World>, sample: Sample, setup: Setup) -> serde_
     let payload = sample.payload(root);
     let event = host::event_named_in(&payload).unwrap_or_default();
     let (mut merged, mut errors, mut log) = (Merged::default(), Vec::new(), Vec::new());
+    let unknown = Arc::new(Mutex::new(setup.handlers.clone()));
     for lane in [Lane::Guard, Lane::Run] {
-        let setup = setup.clone();
+        let (setup, unknown) = (setup.clone(), unknown.clone());
         let mut engine = Engine::new(project.clone(), lane, world.clone()).adjusted(move |entry| {
+            unknown.lock().into_iter().for_each(|mut names| names.retain(|name| !is_named(entry, name)));
             entry.enabled = setup.handlers.iter().any(|name| is_named(entry, name));
             if is_named(entry, &setup.handlers[0]) && setup.options.is_object() {
                 entry.merge_options(setup.options.clone());
@@ -255,6 +265,8 @@ fn send(root: &Path, world: &Arc<World>, sample: Sample, setup: Setup) -> serde_
             merged.decide(decision, Merged::join(&outcome.verdict.reasons));
         }
     }
+    let unknown = unknown.lock().ok().and_then(|mut names| names.pop());
+    errors.extend(unknown.map(|name| format!("there is no handler or guard named {name}; see `mewkit handlers list`")));
     let joined = |texts: &[String]| (!texts.is_empty()).then(|| Merged::join(texts));
     let mut result = json!({
         "context": joined(&merged.context),

@@ -2,11 +2,11 @@
 
 use mlua::{IntoLua, Lua, Table, Value};
 
+use super::selection::Selection;
 use crate::{
     api::convert,
     checkout::Located,
-    glob,
-    hook::{Edit, Event, Verdict},
+    hook::{Edit, Verdict},
     paths,
     project::Project,
     text,
@@ -15,8 +15,8 @@ use crate::{
 const VERDICT_KEYS: [&str; 5] = ["context", "notify", "ask", "block", "halt"];
 
 /// With `only`, `edits` and `reads` hold just the files that match those globs.
-pub(super) fn event_to_lua(lua: &Lua, project: &Project, event: &Event, only: &[String]) -> mlua::Result<Table> {
-    let wanted = |place: &Located| only.is_empty() || glob::matches(only, &place.path);
+pub(super) fn event_to_lua(lua: &Lua, project: &Project, call: &Selection, only: &[String]) -> mlua::Result<Table> {
+    let event = call.event;
     let table = lua.create_table_with_capacity(0, 20)?;
     let [cwd, root, project_root] = [&event.cwd, &event.root, &project.root].map(|path| paths::slashed(path));
     let texts = [
@@ -38,13 +38,13 @@ pub(super) fn event_to_lua(lua: &Lua, project: &Project, event: &Event, only: &[
     table.raw_set("opaque", event.is_opaque())?;
 
     let edits = lua.create_table()?;
-    event.edits.iter().filter(|edit| wanted(&edit.place)).try_for_each(|e| edits.raw_push(edit_to_lua(lua, e)?))?;
+    call.edits(only).into_iter().try_for_each(|(edit, place)| edits.raw_push(edit_to_lua(lua, edit, place)?))?;
     table.raw_set("edits", edits)?;
     let from_root = |place: &Located| match &place.checkout {
         Some(checkout) if *checkout == event.root => place.path.clone(),
         _ => paths::slashed(&place.file),
     };
-    table.raw_set("reads", lua.create_sequence_from(event.reads.iter().filter(|p| wanted(p)).map(from_root))?)?;
+    table.raw_set("reads", lua.create_sequence_from(call.reads(only).into_iter().map(from_root))?)?;
     table.raw_set("read_globs", lua.create_sequence_from(event.read_globs.iter().map(String::as_str))?)?;
 
     let raw = convert::to_lua(lua, &event.raw)?;
@@ -60,10 +60,10 @@ pub(super) fn event_to_lua(lua: &Lua, project: &Project, event: &Event, only: &[
     Ok(table)
 }
 
-fn edit_to_lua(lua: &Lua, edit: &Edit) -> mlua::Result<Table> {
-    let (file, checkout) = (paths::slashed(&edit.place.file), edit.place.checkout.as_deref().map(paths::slashed));
+fn edit_to_lua(lua: &Lua, edit: &Edit, place: &Located) -> mlua::Result<Table> {
+    let (file, checkout) = (paths::slashed(&place.file), place.checkout.as_deref().map(paths::slashed));
     let table = lua.create_table_with_capacity(0, 6)?;
-    set_present(&table, [("path", Some(&*edit.place.path)), ("file", Some(&file)), ("checkout", checkout.as_deref())])?;
+    set_present(&table, [("path", Some(&*place.path)), ("file", Some(&file)), ("checkout", checkout.as_deref())])?;
     let (added, removed) = (edit.added.as_deref(), edit.removed.as_deref());
     set_present(&table, [("kind", Some(edit.kind.name())), ("added", added), ("removed", removed)])?;
     Ok(table)

@@ -48,9 +48,29 @@ fn assignment(source: &str, earlier: &Dotenv) -> Option<(String, String)> {
             input += &format!("{name}='{}'\n", value.replace('\'', r"'\''"));
         }
     }
-    input += source.trim();
+    input += &with_braces(source.trim());
     input.push('\n');
     dotenvy::from_read_iter(input.as_bytes()).last()?.ok()
+}
+
+/// Turns `$MY_NAME` into `${MY_NAME}`, since dotenvy ends a bare name at its first underscore.
+fn with_braces(source: &str) -> String {
+    let (mut result, mut rest, mut quote) = (String::new(), source.chars().peekable(), None);
+    while let Some(c) = rest.next() {
+        result.push(c);
+        match (c, quote) {
+            ('\'' | '"', None) => quote = Some(c),
+            (_, Some(open)) if c == open => quote = None,
+            (_, Some('\'')) => {}
+            ('\\', _) => result.extend(rest.next()),
+            ('$', _) if rest.peek().is_some_and(|c| c.is_ascii_alphabetic() || *c == '_') => {
+                let name = std::iter::from_fn(|| rest.next_if(|c| c.is_ascii_alphanumeric() || *c == '_'));
+                result += &format!("{{{}}}", name.collect::<String>());
+            }
+            _ => {}
+        }
+    }
+    result
 }
 
 /// How many lines a value takes when it opens a quote that only a later line closes.

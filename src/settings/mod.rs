@@ -156,8 +156,13 @@ impl Settings {
     }
 
     fn resolve(&mut self, setting: &Setting) -> (Value, Source) {
-        for name in setting.names {
-            let Some((written, source)) = self.written(name) else { continue };
+        let mut found: Vec<_> = setting.names.iter().filter_map(|name| Some((name, self.written(name)?))).collect();
+        // A stronger source wins under any of the setting's names.
+        found.sort_by_key(|(_, (_, source))| match source {
+            Source::File(file) => Some(DOTENV_FILES.iter().take_while(|dotenv| *dotenv != file).count()),
+            _ => None,
+        });
+        for (name, (written, source)) in found {
             match setting.kind.parse(&written) {
                 Some(value) => return (value, source),
                 None => self.problems.push(format!(

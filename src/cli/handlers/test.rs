@@ -6,7 +6,10 @@ use anyhow::{Result, bail};
 
 use crate::{
     cli::output::{self, BAD, GOOD, PLAIN, STRONG},
-    engine::testing::{self, Case, Suite},
+    engine::{
+        self,
+        testing::{self, Case, Suite},
+    },
     project::{HOOKS_DIR, Project},
     text,
 };
@@ -43,6 +46,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
             report(Case { name: "(loading the file)".to_owned(), failure: Some(format!("{error:#}")) });
         }
     }
+    // A rule that does not load protects nothing, also when it has no test.
+    for problem in project.iter().filter(|_| args.name.is_none()).flat_map(|project| engine::inspect(project).problems)
+    {
+        failed += 1;
+        output::say_styled(&[(BAD, "FAIL  "), (PLAIN, &problem)]);
+    }
     output::say_styled(&[(if failed > 0 { BAD } else { GOOD }, &format!("{passed} passed, {failed} failed"))]);
     Ok(if failed > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
@@ -57,7 +66,7 @@ fn choose(project: Option<&Project>, name: Option<&str>) -> Result<Vec<Suite>> {
         return Ok(suites);
     };
     suites.extend(testing::built_in_suites());
-    match suites.iter().find(|suite| suite.handler == name) {
+    match suites.iter().find(|suite| suite.handler == name || suite.handler.rsplit('/').next() == Some(name)) {
         Some(suite) => Ok(vec![suite.clone()]),
         None => {
             let meant = text::nearest(name, suites.iter().map(|suite| suite.handler.as_str()));
