@@ -20,6 +20,7 @@ mod git;
 mod gitignore;
 mod glob;
 mod journal;
+mod lines;
 mod memory;
 mod paths;
 mod process;

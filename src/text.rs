@@ -18,6 +18,18 @@ pub fn read(path: &Path) -> Result<Option<String>> {
     }
 }
 
+/// The bytes of a file that UTF-8 is appended to; none if it is missing. Stray bytes in it do no harm, but UTF-16 does.
+pub fn read_appendable(path: &Path) -> Result<Vec<u8>> {
+    let bytes = match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        read => read.with_context(|| format!("cannot read {}", path.display()))?,
+    };
+    if memchr::memchr3(0, 0xfe, 0xff, &bytes[..bytes.len().min(2)]).is_some() {
+        bail!("{} is not UTF-8 text (it looks like UTF-16); save it as UTF-8", path.display());
+    }
+    Ok(bytes)
+}
+
 pub fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }

@@ -1,9 +1,11 @@
 //! Markdown with a YAML block between two `---` lines at its top. The only user of the YAML library.
 
+mod loose;
+
 use anyhow::{Result, anyhow, bail};
 use serde_json::{Map, Value};
 
-use crate::text;
+use crate::{lines, text};
 
 pub struct Document<'a> {
     /// The lines between the fences, as written. `None` when the text has no front matter.
@@ -15,10 +17,11 @@ pub struct Document<'a> {
 pub fn split(source: &str) -> Document<'_> {
     let source = text::without_bom(source);
     let fenced = || {
-        let (opening, rest) = source.trim_start_matches(['\r', '\n']).split_once('\n')?;
+        let source = source.trim_start_matches(['\r', '\n']);
+        let (opening, rest) = source.split_at(lines::inclusive(source).next()?.len());
         (opening.trim_end() == "---").then_some(())?;
         let mut offset = 0;
-        for line in rest.split_inclusive('\n') {
+        for line in lines::inclusive(rest) {
             if line.trim_end() == "---" {
                 return Some(Document { yaml: Some(&rest[..offset]), body: &rest[offset + line.len()..] });
             }
