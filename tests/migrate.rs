@@ -274,3 +274,148 @@ fn links_neither_bring_outside_files_in_nor_lead_writes_astray() {
     assert_has(&scratch.mewkit(&["migrate", "opencode"]).failed(), &["a link leads it to CLAUDE.md"]);
     assert_eq!(scratch.read("CLAUDE.md"), "# Shop\nUse tabs.\n");
 }
+
+/// The text of every file that git would commit.
+fn committable(scratch: &Scratch) -> String {
+    scratch.commit_all().git(&["grep", "-h", "", "HEAD"])
+}
+
+fn with_private_files(ignored: &str) -> Scratch {
+    let scratch = project();
+    let rules = "notes/\n/.claude/rules/mine.md\n.claude/agents/mine.md\n.claude/skills/mine/\n";
+    scratch
+        .write(".gitignore", format!("{rules}{ignored}"))
+        .write(".git/info/exclude", "excluded.md\n")
+        .write("CLAUDE.md", "Use tabs. @notes/me.md @excluded.md @global.md\n")
+        .write(".claude/agents/mine.md", "---\ndescription: d\n---\nPRIVATE")
+        .write(".claude/skills/ship/.gitignore", "/credentials.json\ncache/\n");
+    fs::write(scratch.home.join("ignore"), "global.md\n").unwrap();
+    scratch.git(&["config", "core.excludesFile", "~/ignore"]);
+    let in_claude = ["rules/mine.md", "rules/me.local.md", "skills/mine/SKILL.md", "skills/ship/credentials.json"];
+    for file in in_claude.into_iter().chain(["skills/ship/cache/a", "skills/ship/cache/b"]) {
+        scratch.write(&format!(".claude/{file}"), "PRIVATE");
+    }
+    for file in ["notes/me.md", "excluded.md", "global.md"] {
+        scratch.write(file, "PRIVATE");
+    }
+    scratch
+}
+
+#[test]
+fn what_git_ignores_is_listed_and_not_copied() {
+    let blankets = [".claude/", ".claude/*\n!.claude/settings.json", "**/.claude/**", ".claude\nCLAUDE.md"];
+    for (ignored, target) in ["*.local.md"].into_iter().chain(blankets).zip(["codex", "opencode"].into_iter().cycle()) {
+        let scratch = with_private_files(ignored);
+        let output = migrate(&scratch, target);
+        let left = output.split_once("Not carried:").unwrap().1;
+        assert_has(left, &["notes: git ignores", "excluded.md", "global.md", "rules/mine.md", "rules/me.local.md"]);
+        assert_has(left, &["agents/mine.md", "skills/mine: git ignores", "credentials.json"]);
+        assert_eq!(left.matches("ship/cache").count(), 1, "{output}");
+        assert_eq!(output.contains("git ignores all of .claude/"), blankets.contains(&ignored), "{output}");
+        assert_has(&scratch.read("AGENTS.md"), &["Use tabs.", "Validate input."]);
+        assert_has(&output, &["/agents/reviewer.", "created .agents/skills/ship/"]);
+        assert!(!committable(&scratch).contains("PRIVATE"), "{ignored}");
+    }
+}
+
+#[test]
+fn a_set_up_that_git_never_saw_is_carried_without_its_secrets() {
+    let scratch = project();
+    let secret = json!({ "token": format!("ghp_{}", "Zq7Lm2Xw9Rt4".repeat(3)) }).to_string();
+    scratch.write(".claude/.gitignore", "*\n").write(".claude/skills/ship/auth.json", secret);
+    assert_has(&migrate(&scratch, "codex"), &["ship/auth.json: it seems to hold a secret", "skills/ship/ (2 files)"]);
+    assert!(!committable(&scratch).contains("Zq7Lm2"));
+}
+
+#[test]
+fn what_a_project_picked_for_git_is_what_is_carried() {
+    let scratch = project();
+    scratch.write(".gitignore", ".claude/*\n!.claude/skills/\nCLAUDE.md\n");
+    scratch.git(&["add", "-f", ".claude/rules"]);
+    assert_has(&migrate(&scratch, "codex"), &["CLAUDE.md: git ignores", ".claude/agents: git ignores", "skills/ship/"]);
+    let text = scratch.read("AGENTS.md");
+    assert!(text.contains("Validate input.") && !text.contains("Use tabs."), "{text}");
+
+    scratch.write(".gitignore", "CLAUDE.md\nAGENTS.md\n");
+    migrate(&scratch, "codex");
+    assert_has(&scratch.read("AGENTS.md"), &["Use tabs."]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_does_not_bring_an_ignored_file_in() {
+    let scratch = with_private_files("*.local.md");
+    std::os::unix::fs::symlink("../../notes/me.md", scratch.path(".claude/rules/linked.md")).unwrap();
+    scratch.commit_all();
+    migrate(&scratch, "codex");
+    assert!(!committable(&scratch).contains("PRIVATE"));
+}
+
+#[test]
+fn an_unquoted_description_is_carried_whole() {
+    let cases = [
+        ("Fixes bugs like #12 and the # of retries", "Fixes bugs like #12 and the # of retries"),
+        ("#1 reviewer", "#1 reviewer"),
+        ("Use when: asked,\n  as in\n  #12", "Use when: asked, as in #12"),
+        ("\n  See issue #12", "See issue #12"),
+        ("[WIP] `cargo` helper", "[WIP] `cargo` helper"),
+        ("\"Fast\" reviewer", "\"Fast\" reviewer"),
+        ("!important & urgent", "!important & urgent"),
+        ("\"Quoted #12\" # a comment", "Quoted #12"),
+        ("Plain  # a comment\n# another", "Plain"),
+        (">-\n  Folded #12\n  text", "Folded #12 text"),
+    ];
+    let scratch = Scratch::new();
+    for (n, (typed, _)) in cases.iter().enumerate() {
+        let source = format!("---\nname: a{n} # short\ndescription: {typed}\n---\nPrompt");
+        scratch.write(&format!(".claude/agents/a{n}.md"), &source);
+        scratch.write(&format!(".claude/skills/a{n}/SKILL.md"), &source);
+    }
+    migrate(&scratch, "codex");
+    for (n, (_, meant)) in cases.into_iter().enumerate() {
+        assert_eq!(codex_agent(&scratch, &format!("a{n}"))["description"], meant);
+        assert_eq!(markdown(&scratch, &format!(".agents/skills/a{n}/SKILL.md")).0["description"], meant);
+    }
+}
+
+#[test]
+fn a_rules_front_matter_never_reaches_agents_md() {
+    let cases = [
+        ("paths: **/*.ts", "`**/*.ts`"),
+        ("paths: *.ts, {src,lib}/**/*.{js,jsx} # web", "`*.ts`, `{src,lib}/**/*.{js,jsx}`"),
+        ("paths: {src,lib}/**", "`{src,lib}/**`"),
+        ("paths:\n  - **/*.ts\n  # tests\n  - \"a/**\"\n  - !b/**", "`**/*.ts`, `a/**`, `!b/**`"),
+        ("paths:\n- *.ts\nglobs: *.ts", "`*.ts`"),
+        ("paths: [**/*.ts, 'a/**']", "`**/*.ts`, `a/**`"),
+        ("description: Style: web\npaths: \"a/**\", \"b/**\"", "`a/**`, `b/**`"),
+    ];
+    for (yaml, globs) in cases {
+        let scratch = Scratch::new();
+        migrate(scratch.write(".claude/rules/a.md", format!("---\n{yaml}\n---\nRule.\n")), "opencode");
+        let section = format!("a.md -->\n\nThe following applies only to files that match {globs}.\n\nRule.");
+        assert_has(&scratch.read("AGENTS.md"), &[&section]);
+    }
+    let scratch = Scratch::new();
+    scratch.write(".claude/rules/a.md", "---\npaths: [oops\n---\nA").write(".claude/rules/b.md", "---\n---\nB");
+    scratch.write(".claude/rules/c.md", "---\nBetween two rules.\n---\nC");
+    assert_has(&migrate(&scratch, "opencode"), &["rules/a.md: bad front matter"]);
+    let text = scratch.read("AGENTS.md");
+    assert!(!text.contains("oops") && text.contains("b.md -->\n\nB") && text.contains("Between two"), "{text}");
+}
+
+#[test]
+fn bare_carriage_returns_end_lines() {
+    let (plain, scratch) = (project(), project());
+    for file in ["CLAUDE.md", ".claude/agents/reviewer.md", ".claude/rules/web/api.md", ".claude/skills/ship/SKILL.md"]
+    {
+        scratch.write(file, scratch.read(file).replace('\n', "\r"));
+    }
+    assert_eq!(migrate(&scratch, "codex"), migrate(&plain, "codex"));
+    for file in ["AGENTS.md", ".codex/agents/reviewer.toml", ".agents/skills/ship/SKILL.md"] {
+        assert_eq!(scratch.read(file), plain.read(file));
+    }
+    let saved = scratch.read("AGENTS.md").replace('\n', "\r");
+    scratch.write("AGENTS.md", &saved).write("CLAUDE.md", "# Shop\rUse spaces.\r");
+    migrate(&scratch, "codex");
+    assert_eq!(scratch.read("AGENTS.md"), saved.replace("tabs", "spaces"));
+}

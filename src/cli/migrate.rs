@@ -48,6 +48,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         say_styled(&[(STRONG, "\nNot carried:")]);
         report.left.iter().for_each(|line| say(format_args!("  {line}")));
     }
+    if report.is_newly_shared {
+        say("\nHere git ignores all of .claude/, but not the copies: read them before you commit, or ignore them too.");
+    }
     if args.target == Target::Codex && !args.dry_run {
         say("\nStart Codex here once, and trust the project and its hooks: until then it skips .codex/.");
     }

@@ -23,6 +23,9 @@ pub struct Agent {
 pub fn read(writer: &mut Writer) -> Vec<Agent> {
     let mut agents: Vec<Agent> = Vec::new();
     for path in source::files_under(writer, ".claude/agents").iter().filter(|path| source::is_markdown(path)) {
+        if !writer.may_share(path) {
+            continue;
+        }
         let unique = Agent::read(writer.project, path).and_then(|agent| {
             match agents.iter().find(|known| known.name.eq_ignore_ascii_case(&agent.name)) {
                 Some(known) => bail!("{} has the same name", known.path),

@@ -13,7 +13,7 @@ use super::{
     source::{self, Markdown},
     writer::{Part, with_line_endings_of},
 };
-use crate::{paths, text};
+use crate::{front_matter, paths, text};
 
 pub const DESTINATION: &str = "AGENTS.md";
 const BEGIN: &str = "<!-- mewkit:begin -->";
@@ -27,6 +27,8 @@ struct Section<'a, 'p> {
     text: String,
     /// Where the files that are already in `AGENTS.md` really are.
     included: HashSet<PathBuf>,
+    /// False when git ignores `AGENTS.md` as well.
+    is_shared: bool,
 }
 
 /// Returns the size of `AGENTS.md` with the section in it.
@@ -37,7 +39,8 @@ pub fn carry(writer: &mut Writer) -> usize {
     files.extend(source::files_under(writer, ".claude/rules").into_iter().filter(|file| source::is_markdown(file)));
     // `CLAUDE.md` is often a link to `AGENTS.md`, or imports it.
     let included = HashSet::from([paths::resolve(&root.join(DESTINATION))]);
-    let mut section = Section { writer, text: String::new(), included };
+    let is_shared = !writer.private.is_ignored(DESTINATION);
+    let mut section = Section { writer, text: String::new(), included, is_shared };
     files.iter().for_each(|file| section.add(file, 0));
     let section = section.text;
     if section.is_empty() {
@@ -53,7 +56,7 @@ fn place(writer: &mut Writer, section: &str) -> Result<usize> {
     let whole = match &range {
         Some(range) => [&existing[..range.start], &styled(section), &existing[range.end..]].concat(),
         None if existing.is_empty() => format!("{section}\n"),
-        None if existing.ends_with('\n') => existing.clone() + &styled(&format!("\n{section}\n")),
+        None if existing.ends_with(['\n', '\r']) => existing.clone() + &styled(&format!("\n{section}\n")),
         None => existing.clone() + &styled(&format!("\n\n{section}\n")),
     };
     let current = range.map(|range| existing[range].as_bytes());
@@ -63,7 +66,7 @@ fn place(writer: &mut Writer, section: &str) -> Result<usize> {
 
 fn find_section(text: &str) -> Result<Option<Range<usize>>> {
     let lines_of = |marker: &'static str| -> Vec<usize> {
-        let starts_line = |at: &usize| *at == 0 || text[..*at].ends_with('\n');
+        let starts_line = |at: &usize| *at == 0 || text[..*at].ends_with(['\n', '\r']);
         text.match_indices(marker).map(|(at, _)| at).filter(starts_line).collect()
     };
     match (&lines_of(BEGIN)[..], &lines_of(END)[..]) {
@@ -75,15 +78,16 @@ fn find_section(text: &str) -> Result<Option<Range<usize>>> {
 
 impl Section<'_, '_> {
     fn add(&mut self, file: &Path, depth: usize) {
-        if !self.included.insert(paths::resolve(file)) {
+        if !self.included.insert(paths::resolve(file)) || self.is_shared && !self.writer.may_share(file) {
             return;
         }
         let shown = self.writer.project.show(file);
-        let source = match source::text(self.writer.project, file) {
-            Ok(source) => source,
+        let source = source::text(self.writer.project, file);
+        let (scope, body) = match source.and_then(|source| without_scope(&source, shown.starts_with(".claude/rules/")))
+        {
+            Ok(parts) => parts,
             Err(why) => return self.writer.leave(shown, why),
         };
-        let (scope, body) = without_scope(&source, shown.starts_with(".claude/rules/"));
         // A marker in the text would end the section early; indented, it is only a comment.
         let is_pointer = |line: &str| line.trim() == format!("@{DESTINATION}");
         let lines = body.lines().filter(|line| !is_pointer(line));
@@ -116,17 +120,20 @@ impl Section<'_, '_> {
 }
 
 /// A rule's `paths`, which only Claude Code understands, as a sentence; and its text without the front matter.
-fn without_scope(source: &str, is_rule: bool) -> (String, String) {
-    let Some(rule) = Markdown::parse(source).ok().filter(|rule| is_rule && !rule.fields.is_empty()) else {
-        return (String::new(), source.to_owned());
-    };
+fn without_scope(source: &str, is_rule: bool) -> Result<(String, String)> {
+    let document = front_matter::split(source);
+    let is_front_matter = document.has_keys() || document.fields().is_ok();
+    if !is_rule || !is_front_matter {
+        return Ok((String::new(), source.to_owned()));
+    }
+    let rule = Markdown::parse(source)?;
     let globs = rule.list("paths").unwrap_or_default();
     let globs: Vec<_> = globs.iter().map(|glob| format!("`{}`", text::one_line(glob, 300))).collect();
     let scope = match globs.join(", ") {
         list if list.is_empty() => list,
         list => format!("The following applies only to files that match {list}.\n\n"),
     };
-    (scope, rule.body)
+    Ok((scope, rule.body))
 }
 
 /// Each `@path` outside code.

@@ -5,6 +5,7 @@ mod codex;
 mod instructions;
 mod leftovers;
 mod opencode;
+mod private;
 mod routing;
 mod skills;
 mod source;

@@ -24,6 +24,9 @@ pub fn carry(writer: &mut Writer) {
     let base = writer.project.root.join(SOURCE);
     let mut groups: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
     for file in source::files_under(writer, SOURCE) {
+        if !writer.may_share(&file) {
+            continue;
+        }
         let top = file.ancestors().find(|ancestor| ancestor.parent() == Some(&base)).unwrap_or(&file);
         groups.entry(top.to_owned()).or_default().push(file);
     }
@@ -63,7 +66,8 @@ fn entry(writer: &mut Writer, file: &Path) -> Result<Vec<u8>> {
         writer.leave(writer.project.show(file), format_args!("only Claude Code obeys {keys}"));
     }
     let bytes = source::bytes(writer.project, file)?;
-    if skill.is_strict && bytes.starts_with(b"---") && skill.text("name").and(skill.text("description")).is_some() {
+    let opens_plainly = bytes.starts_with(b"---\n") || bytes.starts_with(b"---\r\n");
+    if skill.is_strict && opens_plainly && skill.text("name").and(skill.text("description")).is_some() {
         return Ok(bytes);
     }
     let directory = file.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();

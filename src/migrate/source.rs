@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value};
 
 use super::Writer;
-use crate::{front_matter, paths, project::Project, text};
+use crate::{front_matter, lines, paths, project::Project, text};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 /// What tools leave in a skill's directory.
@@ -67,7 +67,12 @@ pub fn bytes(project: &Project, path: &Path) -> Result<Vec<u8>> {
 /// A file's text, with plain line endings.
 pub fn text(project: &Project, path: &Path) -> Result<String> {
     let text = String::from_utf8(bytes(project, path)?).ok().context("it is not UTF-8 text; save it as UTF-8")?;
-    Ok(text::without_bom(&text).replace("\r\n", "\n"))
+    Ok(plain(&text))
+}
+
+/// A bare CR ends a line only in a file that was saved that way. Elsewhere it may be part of a prompt.
+pub fn plain(text: &str) -> String {
+    text::without_bom(text).replace("\r\n", "\n").replace(lines::newline_of(text), "\n")
 }
 
 /// What is carried is meant for git, where a file from elsewhere on this machine does not belong.
@@ -81,14 +86,9 @@ impl Markdown {
     pub fn parse(source: &str) -> Result<Markdown> {
         let document = front_matter::split(source);
         let body = document.body.trim_start_matches('\n').to_owned();
-        match document.fields() {
-            Ok(fields) => Ok(Markdown { fields, body, is_strict: source.starts_with("---\n") }),
-            Err(error) => {
-                let yaml: String = document.yaml.unwrap_or_default().lines().map(quote_prose).collect();
-                let retried = front_matter::Document { yaml: Some(&yaml), body: "" }.fields();
-                Ok(Markdown { fields: retried.or(Err(error))?, body, is_strict: false })
-            }
-        }
+        let fields = document.loose_fields(&PROSE_KEYS)?;
+        let is_strict = source.starts_with("---\n") && document.fields().is_ok_and(|strict| strict == fields);
+        Ok(Markdown { fields, body, is_strict })
     }
 
     /// A field's text, unless it is missing or blank.
@@ -106,7 +106,8 @@ impl Markdown {
                     depth += i32::from(matches!(c, '(' | '{')) - i32::from(matches!(c, ')' | '}'));
                     c == ',' && depth == 0
                 };
-                line.split(is_separator).collect()
+                let line = inside(line, '[', ']');
+                line.split(is_separator).map(|item| inside(inside(item, '"', '"'), '\'', '\'')).collect()
             }
             _ => return None,
         };
@@ -120,15 +121,6 @@ impl Markdown {
     }
 }
 
-/// `description: Use when: ...` is not YAML, but it is common and Claude Code takes it.
-fn quote_prose(line: &str) -> String {
-    match line.split_once(": ").map(|(key, value)| (key, value.trim())) {
-        Some((key, value))
-            if PROSE_KEYS.contains(&key)
-                && (key == "argument-hint" || !value.starts_with(['"', '\'', '|', '>', '[', '{'])) =>
-        {
-            format!("{key}: {}\n", Value::from(value))
-        }
-        _ => format!("{line}\n"),
-    }
+fn inside(text: &str, open: char, close: char) -> &str {
+    text.trim().strip_prefix(open).and_then(|text| text.strip_suffix(close)).unwrap_or(text)
 }

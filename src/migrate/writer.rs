@@ -8,13 +8,14 @@ use std::{
     fmt::Display,
     fs,
     io::ErrorKind,
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
 
+use super::{private::Private, source};
 use crate::{
-    paths,
+    lines, paths,
     project::Project,
     store::{Durability, Lock},
     text,
@@ -38,6 +39,8 @@ pub struct Report {
     pub hooks: Vec<String>,
     /// What was not carried, each with its reason.
     pub left: Vec<String>,
+    /// Git ignores all of `.claude/`, and would commit what was made from it.
+    pub is_newly_shared: bool,
     /// What could not be written.
     pub errors: Vec<String>,
 }
@@ -45,6 +48,7 @@ pub struct Report {
 pub(super) struct Writer<'a> {
     pub project: &'a Project,
     pub report: Report,
+    pub private: Private,
     /// `None` in a dry run.
     lock: Option<Lock>,
     ledger: BTreeMap<String, String>,
@@ -66,7 +70,8 @@ impl<'a> Writer<'a> {
         let lock = if dry_run { None } else { Some(project.lock("migrate")?) };
         let ledger = serde_json::from_str(text::read(&project.root.join(LEDGER))?.as_deref().unwrap_or("{}"))
             .with_context(|| format!("cannot use {LEDGER}; fix it, or delete it to have all files treated as yours"))?;
-        Ok(Writer { project, report: Report::default(), lock, ledger, ledger_changed: false, offered: BTreeSet::new() })
+        let (report, private) = (Report::default(), Private::new(project));
+        Ok(Writer { project, report, private, lock, ledger, ledger_changed: false, offered: BTreeSet::new() })
     }
 
     pub fn is_dry_run(&self) -> bool {
@@ -76,6 +81,16 @@ impl<'a> Writer<'a> {
     /// Notes something that is not carried.
     pub fn leave(&mut self, what: impl Display, why: impl Display) {
         self.report.left.push(format!("{what}: {why:#}"));
+    }
+
+    /// Whether a source may be copied to where git sees it. One that may not is reported.
+    pub fn may_share(&mut self, source: &Path) -> bool {
+        let Some((what, why)) = self.private.objection(self.project, source) else { return true };
+        // An ignored directory is named once, not for each of its files.
+        if !self.report.left.contains(&format!("{what}: {why}")) {
+            self.leave(what, why);
+        }
+        false
     }
 
     /// Runs one step. Its failure is reported, and costs only itself.
@@ -123,6 +138,9 @@ impl<'a> Writer<'a> {
                 self.report.left.push(format!("{key}: it has no source any more; delete it if it is not wanted"));
             }
         }
+        let mut written = self.offered.iter().filter(|key| prefixes.iter().any(|prefix| key.starts_with(prefix)));
+        self.report.is_newly_shared = self.private.is_all_ignored
+            && written.any(|key| !self.private.is_ignored(key.split(" (").next().unwrap_or(key)));
         if self.ledger_changed {
             let ledger = serde_json::to_string_pretty(&self.ledger)? + "\n";
             self.attempt(|writer| writer.write(LEDGER, ledger.as_bytes()));
@@ -146,11 +164,12 @@ impl<'a> Writer<'a> {
 /// The same for a text after git or an editor has changed its line endings.
 fn digest(bytes: &[u8]) -> String {
     match str::from_utf8(bytes) {
-        Ok(text) => text::sha256(text::without_bom(text).replace("\r\n", "\n")),
+        Ok(text) => text::sha256(source::plain(text)),
         Err(_) => text::sha256(bytes),
     }
 }
 
 pub(super) fn with_line_endings_of(original: &str, text: &str) -> String {
-    if original.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.to_owned() }
+    let newline = if original.contains("\r\n") { "\r\n" } else { lines::newline_of(original) };
+    if newline == "\n" { text.to_owned() } else { text.replace("\r\n", "\n").replace('\n', newline) }
 }
