@@ -10,7 +10,7 @@ use super::{
     store::{self, Writer},
     today,
 };
-use crate::{project::Project, scan, scrub::Scrubber, text};
+use crate::{lines, project::Project, scan, scrub::Scrubber, text};
 
 const LARGEST_ENTRY: usize = 64 * 1024;
 const FILLER_WORDS: [&str; 22] = [
@@ -72,7 +72,7 @@ pub fn add(project: &Project, draft: &Draft, dry_run: bool) -> Result<Stored> {
         Err(error) => Some(format!("{} could not be moved: {error:#}", relocate::OLD_DIRECTORY)),
     };
     match draft.target {
-        Target::Notes => stored.repeated = !notes::add(project, text).context("not stored")?,
+        Target::Notes => stored.repeated = !notes::add(project, text)?,
         Target::Store(kind) => add_entry(project, kind, &draft, &mut stored)?,
     }
     Ok(stored)
@@ -86,7 +86,7 @@ pub(super) fn check<const N: usize>(scrubber: &Scrubber, fields: [&str; N]) -> R
             "the entry is {size} bytes, over the limit of {LARGEST_ENTRY} (64 KiB); shorten it or name a file instead"
         );
     }
-    let typed = fields.map(|field| field.trim().replace("\r\n", "\n").replace('\r', "\n"));
+    let typed = fields.map(|field| lines::with_lf(field.trim()));
     let clean = typed.each_ref().map(|field| scrubber.scrub(field).into_owned());
     if let Some(finding) = clean.iter().find_map(|field| injection(field)) {
         bail!("it reads like a prompt injection ({finding}); reword it");

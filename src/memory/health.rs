@@ -7,7 +7,6 @@ use serde::Serialize;
 use super::{
     DIRECTORY, Kind, STORES, Shape, entries,
     json::{self, Object},
-    markdown::Journal,
     notes, prune, relocate,
     store::{self, Store, VERSION},
     topics, views,
@@ -117,9 +116,15 @@ impl Report<'_> {
     }
 
     fn check_notes(&mut self, directory: &Path) {
+        let unsaved = directory.join(notes::UNSAVED_FILE);
+        if let Ok(count @ 1..) = notes::read(&unsaved).map(|waiting| waiting.len()) {
+            let (file, count) = (self.project.show(&unsaved), entries(count));
+            let message = format!("{file} holds {count}; once {} can be read, the next note empties it", notes::FILE);
+            self.add(notes::NAME, Level::Warning, message);
+        }
         let path = directory.join(notes::FILE);
-        let notes = match Journal::read(&path) {
-            Ok(journal) => notes::parse(&journal.text),
+        let notes = match notes::read(&path) {
+            Ok(notes) => notes,
             Err(error) => return self.add(notes::NAME, Level::Error, format!("{error:#}")),
         };
         let mut warnings = Vec::new();

@@ -1,10 +1,11 @@
 //! The little Markdown that memory needs: cutting a file into blocks, and writing text so that it stays text.
 
-use std::{fs, io::ErrorKind, path::Path};
+use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::{
+    lines,
     store::{Durability, Lock},
     text,
 };
@@ -23,8 +24,28 @@ pub fn heading(line: &str) -> Option<&str> {
 
 /// A section's heading and body.
 pub fn parts(section: &str) -> (&str, &str) {
-    let (first, body) = section.split_once('\n').unwrap_or((section, ""));
+    let (first, body) = section.split_at(lines::inclusive(section).next().map_or(0, str::len));
     (heading(first).unwrap_or_default(), body.trim())
+}
+
+/// Cuts a section at its first top-level heading: what follows is not the section's own.
+pub fn own_part(section: &str) -> (&str, &str) {
+    let mut paragraph = None;
+    for (at, line) in prose_lines(section).skip(1) {
+        let text = if line.starts_with("    ") { line } else { line.trim_start_matches(' ') };
+        if text.strip_prefix('#').is_some_and(|title| title.starts_with([' ', '\t', '\u{a0}'])) {
+            return section.split_at(at);
+        }
+        match paragraph {
+            Some((start, end))
+                if end == at && text.starts_with('=') && text.trim_start_matches('=').trim().is_empty() =>
+            {
+                return section.split_at(start);
+            }
+            _ => paragraph = (!text.trim().is_empty()).then_some((at, at + line.len())),
+        }
+    }
+    (section, "")
 }
 
 /// Cuts `source` in front of each line outside code fences that `starts` a block.
@@ -37,7 +58,7 @@ pub fn split(source: &str, starts: impl Fn(&str) -> bool) -> (&str, Vec<&str>) {
 /// Each line outside code fences, with its offset.
 pub fn prose_lines(source: &str) -> impl Iterator<Item = (usize, &str)> {
     let (mut end, mut open) = (0, None);
-    source.split_inclusive('\n').filter_map(move |line| {
+    lines::inclusive(source).filter_map(move |line| {
         end += line.len();
         match (open, fence(line)) {
             (None, None) => return Some((end - line.len(), line)),
@@ -66,26 +87,25 @@ pub fn item(content: &str) -> String {
 
 /// Undoes the indentation of `item`.
 pub fn unindent(content: &str) -> String {
-    content.trim().lines().map(|line| line.strip_prefix(CONTINUATION).unwrap_or(line)).collect::<Vec<_>>().join("\n")
-}
-
-pub fn newline_of(source: &str) -> &'static str {
-    if source.find('\n').is_some_and(|end| source[..end].ends_with('\r')) { "\r\n" } else { "\n" }
+    lines::bare(content.trim())
+        .map(|line| line.strip_prefix(CONTINUATION).unwrap_or(line))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// What must follow `source` so that new blocks start outside a fence that was left open.
 pub fn closing(source: &str) -> String {
     let probe = format!("{source}\n.");
     let prose_end = prose_lines(&probe).last().map_or(0, |(at, line)| at + line.len());
-    let open = probe[prose_end..].lines().filter_map(fence).fold(None, |open, (marks, rest)| match open {
+    let open = lines::bare(&probe[prose_end..]).filter_map(fence).fold(None, |open, (marks, rest)| match open {
         Some(opening) if rest.is_empty() && marks.starts_with(opening) => None,
         _ => open.or(Some(marks)),
     });
-    let line_end = if source.is_empty() || source.ends_with('\n') { "" } else { "\n" };
+    let line_end = if source.is_empty() || source.ends_with(['\n', '\r']) { "" } else { "\n" };
     open.map_or(line_end.to_owned(), |marks| format!("{line_end}{marks}\n"))
 }
 
-/// A file that only grows. Its bytes are never decoded and written back, so no encoding stops or harms it.
+/// A file that only grows. Its bytes are never decoded and written back, so stray ones are kept.
 pub struct Journal {
     bytes: Vec<u8>,
     pub text: String,
@@ -93,17 +113,14 @@ pub struct Journal {
 
 impl Journal {
     pub fn read(path: &Path) -> Result<Journal> {
-        let bytes = match fs::read(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            read => read.with_context(|| format!("cannot read {}", path.display()))?,
-        };
+        let bytes = text::read_appendable(path)?;
         Ok(Journal { text: text::without_bom(&String::from_utf8_lossy(&bytes)).to_owned(), bytes })
     }
 
     /// Writes the file with `addition` at its end, and `preamble` first if it was empty.
     pub fn append(mut self, lock: &Lock, path: &Path, preamble: &str, addition: &str) -> Result<()> {
         let start = if self.text.trim().is_empty() { preamble.to_owned() } else { closing(&self.text) };
-        self.bytes.extend((start + addition).replace("\r\n", "\n").replace('\n', newline_of(&self.text)).bytes());
+        self.bytes.extend(lines::with_lf(&(start + addition)).replace('\n', lines::newline_of(&self.text)).bytes());
         lock.write(path, self.bytes, Durability::Disk)
     }
 }

@@ -8,6 +8,7 @@ use super::{
     store::{self, Store},
     topics,
 };
+use crate::lines;
 
 /// Adds the older store's entries and keys. Ids may repeat in a store, so none is changed.
 pub fn stores(current: &mut Store, older: Store) {
@@ -39,7 +40,7 @@ pub fn stores(current: &mut Store, older: Store) {
 /// Markdown that `blocks` cuts into a preamble and blocks. The older file's other blocks go last.
 pub fn markdown(current: &str, older: &str, blocks: fn(&str) -> (&str, Vec<&str>)) -> String {
     let ((preamble, present), (older_preamble, older_blocks)) = (blocks(current), blocks(older));
-    let lines = absent(older_preamble.lines().filter(|line| !line.trim().is_empty()), preamble.lines());
+    let lines = absent(lines::bare(older_preamble).filter(|line| !line.trim().is_empty()), lines::bare(preamble));
     let closed = |text: &str| format!("{text}{}", markdown::closing(text));
     let mut merged = match lines.as_slice() {
         [] => current.to_owned(),
@@ -56,7 +57,11 @@ pub fn markdown(current: &str, older: &str, blocks: fn(&str) -> (&str, Vec<&str>
 
 /// A log with one record a line. The older file's other lines go first.
 pub fn lines(current: &str, older: &str) -> String {
-    absent(older.lines(), current.lines()).into_iter().flat_map(|line| [line, "\n"]).chain([current]).collect()
+    absent(lines::bare(older), lines::bare(current))
+        .into_iter()
+        .flat_map(|line| [line, "\n"])
+        .chain([current])
+        .collect()
 }
 
 /// A cost log, either a list of rows or `{ "entries": rows }`. The older rows go first. `None` if either is neither.

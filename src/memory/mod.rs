@@ -7,6 +7,7 @@ mod contract;
 mod health;
 mod json;
 mod markdown;
+mod marks;
 mod merge;
 mod notes;
 mod prune;

@@ -6,16 +6,16 @@ use anyhow::Result;
 use jiff::civil::Date;
 
 use super::{
-    Kind, Record, STORES,
+    Kind, Record, STORES, date_in,
     json::{self, Object},
     markdown::{self, Journal},
-    render_views, squeezed,
+    marks, render_views, squeezed,
     store::{self, Store, Writer},
     today,
     topics::{self, Item},
     views,
 };
-use crate::{project::Project, scrub::Scrubber, store::Durability, text};
+use crate::{lines, project::Project, scrub::Scrubber, store::Durability, text};
 
 pub const ARCHIVE: &str = "lessons-archive.md";
 const MOST_LINES_IN_ONE: usize = 300;
@@ -33,7 +33,8 @@ pub fn prune(project: &Project, kind: &'static Kind, days: Option<u32>, dry_run:
 
     let mut writer = Writer::open_sound(project, kind)?;
     let plan = Plan::new(&writer.store, &topic_path, &age, &scrubber)?;
-    let due: Vec<Object> = writer.store.entries.extract_if(.., |entry| age.is_due(entry)).collect();
+    let mut is_due = plan.due.into_iter();
+    let due: Vec<Object> = writer.store.entries.extract_if(.., |_| is_due.next() == Some(true)).collect();
     archive(project, due.iter().map(|entry| block(kind, entry, &scrubber)).chain(plan.sections))?;
     // The topic file goes before the store, so that seeding after a kill cannot bring an entry back.
     if let Some(topic) = plan.topic {
@@ -57,8 +58,8 @@ pub(super) fn advice(project: &Project, stores: &[Store]) -> Option<String> {
     let mut files: Vec<String> =
         topic_files.chain(stores.iter().filter(has_old).map(|store| store.kind.file())).collect();
     files.dedup();
-    let lines = |file: &String| text::read(&super::path(project, file)).ok().flatten().map_or(0, |t| t.lines().count());
-    let sizes: Vec<(usize, &String)> = files.iter().map(|file| (lines(file), file)).collect();
+    let read = |file: &String| text::read(&super::path(project, file)).ok().flatten().unwrap_or_default();
+    let sizes: Vec<(usize, &String)> = files.iter().map(|file| (lines::inclusive(&read(file)).count(), file)).collect();
     let cause = match (sizes.iter().max()?, sizes.iter().map(|(lines, _)| lines).sum::<usize>()) {
         ((lines, file), _) if *lines > MOST_LINES_IN_ONE => format!("{file} has {lines} lines"),
         (_, lines) if lines > MOST_LINES_IN_ALL => format!("the topic files have {lines} lines in all"),
@@ -69,6 +70,8 @@ pub(super) fn advice(project: &Project, stores: &[Store]) -> Option<String> {
 
 struct Plan {
     moved: Vec<Record>,
+    /// For each entry of the store, whether it goes.
+    due: Vec<bool>,
     /// The topic file's sections to archive, without those that an archived entry holds word for word.
     sections: Vec<String>,
     /// What is left of the topic file, if it loses a section.
@@ -77,22 +80,31 @@ struct Plan {
 
 impl Plan {
     fn new(store: &Store, topic_path: &Path, age: &Age, scrubber: &Scrubber) -> Result<Plan> {
-        let due = store.entries.iter().filter(|entry| age.is_due(entry));
-        let moved = due.map(|entry| Record::of_entry(store.kind, entry.clone())).collect();
-        let mut plan = Plan { moved, sections: Vec::new(), topic: None };
         let source = text::read(topic_path)?.unwrap_or_default();
         let (preamble, sections) = markdown::sections(&source);
-        let scrubbed: Vec<_> = sections.iter().map(|section| scrubber.scrub(section)).collect();
+        let (sections, others): (Vec<_>, Vec<_>) = sections.into_iter().map(markdown::own_part).unzip();
+        let scrubbed: Vec<_> =
+            sections.iter().map(|section| scrubber.scrub(&lines::with_lf(section)).into_owned()).collect();
         let items: Vec<[Item; 2]> = sections.iter().zip(&scrubbed).map(|(a, b)| [*a, b].map(topics::section)).collect();
         let matches = topics::match_up(store, &items.iter().map(|both| both.iter().collect()).collect::<Vec<_>>());
+        let lasts = |item: &Item| marks::lasts(&item.text) || marks::lasts(&item.context);
+        let mut due: Vec<bool> = store.entries.iter().map(|entry| age.is_due(entry)).collect();
+        // A section may have been marked since it was seeded.
+        for ([item, _], at) in items.iter().zip(&matches).filter_map(|(both, at)| Some((both, (*at)?))) {
+            due[at] = due[at] && !lasts(item);
+        }
+        let moved = store.entries.iter().zip(&due).filter(|(_, is_due)| **is_due);
+        let moved = moved.map(|(entry, _)| Record::of_entry(store.kind, entry.clone())).collect();
+        let mut plan = Plan { moved, due, sections: Vec::new(), topic: None };
         let mut kept = preamble.to_owned();
         for (index, both @ [item, _]) in items.iter().enumerate() {
             // A section that was seeded goes with its entry, unless its own date is newer.
             let entry = matches[index].map(|at| &store.entries[at]);
             let is_old = age.is_past(item.date);
-            let is_due = entry.map_or(is_old, |entry| age.is_due(entry) && (is_old || item.date.is_none()));
-            if !is_due || claims_to_last(&item.text) {
-                kept += sections[index];
+            let goes =
+                matches[index].map_or(is_old && !lasts(item), |at| plan.due[at] && (is_old || item.date.is_none()));
+            kept.extend([if goes { "" } else { sections[index] }, others[index]]);
+            if !goes {
                 continue;
             }
             if entry.is_none_or(|entry| both.iter().all(|item| item.key() != topics::key_of(store.kind, entry))) {
@@ -141,17 +153,14 @@ impl Age {
     }
 
     fn is_due(&self, entry: &Object) -> bool {
-        let is_lasting = |key| entry.raw(key).is_some_and(|value| json::plain(value).split(',').any(store::is_lasting));
-        self.is_past(store::last_seen(entry))
-            && !["severity", "category", "type"].into_iter().any(is_lasting)
-            && !claims_to_last(&entry.text("pattern"))
+        // MeowKit's seeder took a heading's first date, even one in its title.
+        let (heading, seen) = (entry.text("pattern"), store::last_seen(entry));
+        let is_from_heading = entry.text("source") == topics::SEEDED && seen.is_some() && seen == date_in(&heading);
+        let is_marked =
+            |key| entry.raw(key).is_some_and(|value| marks::lasts(&format!("{key}: {}", json::plain(value))));
+        self.is_past(if is_from_heading { marks::date(&heading) } else { seen })
+            && !["severity", "category", "type"].into_iter().any(is_marked)
+            && !marks::lasts(&heading)
+            && !marks::lasts(&entry.text("context"))
     }
-}
-
-/// A heading, and so a seeded entry, has its severity only in its text: `Title (2026-02-11, severity: critical)`.
-fn claims_to_last(text: &str) -> bool {
-    let first_word = |rest: &str| {
-        rest.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).is_some_and(store::is_lasting)
-    };
-    text.to_lowercase().split("severity").skip(1).any(first_word)
 }

@@ -9,8 +9,7 @@ use serde_json::{json, value::RawValue};
 use super::{
     DIRECTORY, Kind, STORES, contract,
     json::{self, Object},
-    markdown::{self, Journal},
-    notes, prune, relocate, seed,
+    markdown, notes, prune, relocate, seed,
     store::{self, Store},
     topics::{self, Item},
 };
@@ -90,9 +89,8 @@ impl Memory {
                 memory.stores.extend(store);
             }
         }
-        for directory in &directories {
-            let read = Journal::read(&directory.join(notes::FILE)).map(|journal| notes::parse(&journal.text));
-            let notes = memory.or_report(read);
+        for path in directories.iter().flat_map(|at| [at.join(notes::FILE), at.join(notes::UNSAVED_FILE)]) {
+            let notes = memory.or_report(notes::read(&path));
             memory.notes.extend(notes);
         }
         Memory { directories, ..memory }

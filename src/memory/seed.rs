@@ -39,7 +39,7 @@ pub fn seed(project: &Project, kind: &'static Kind) -> Result<Seeded> {
     let (mut seeded, mut seen) = (Seeded::default(), HashSet::new());
     for (((file, written), checked), _) in written.iter().zip(&checked).zip(matches).filter(|(_, at)| at.is_none()) {
         match checked {
-            Ok(item) if !seen.insert(item.key()) => {}
+            Ok(item) if !seen.insert(item.identity()) => {}
             Ok(item) => {
                 let entry = writer.store.entry(&fields(kind, ids.claim(&item.id), item));
                 writer.store.entries.push(entry);
@@ -64,7 +64,13 @@ pub(super) fn fields(kind: &Kind, id: String, item: &Item) -> Value {
             let category = if family == "decision" { family } else { category };
             json!({ "id": id, "category": category, "context": item.context, "pattern": item.text })
         }
-        Shape::Findings => json!({ "id": id, "finding": item.text, "severity": item.level, "status": "migrated" }),
+        Shape::Findings => json!({
+            "id": id,
+            "finding": item.text,
+            "severity": item.level,
+            "status": "migrated",
+            topics::LOG_LEVEL: item.level,
+        }),
     };
     fields["source"] = SEEDED.into();
     if let Some(date) = item.date {

@@ -16,6 +16,7 @@ use super::{
     today,
 };
 use crate::{
+    lines,
     project::Project,
     store::{Durability, Lock},
     text,
@@ -122,7 +123,7 @@ impl Store {
     }
 
     fn framed(kind: &'static Kind, frame: Object) -> Store {
-        let newline = super::markdown::newline_of(frame.source());
+        let newline = lines::newline_of(frame.source());
         let (before_entry, before_end) = (format!("{newline}    "), format!("{newline}  "));
         Store { kind, frame, entries: Vec::new(), before_entry, before_end }
     }

@@ -8,12 +8,14 @@ use std::{
 use anyhow::Result;
 use jiff::civil::Date;
 
-use super::{Kind, Shape, date_in, json::Object, markdown, squeezed, store::Store};
-use crate::{project::Project, text};
+use super::{Kind, Shape, date_in, json::Object, markdown, marks, squeezed, store::Store};
+use crate::{lines, project::Project, text};
 
 pub const SEEDED: &str = "seed-from-md";
 pub const SECURITY_LOG: &str = "security-log.md";
 pub const SECURITY_NOTES: &str = "security-notes.md";
+/// A seeded finding's level as it was logged, which outlasts an edit of its `severity`.
+pub const LOG_LEVEL: &str = "logLevel";
 
 /// A `## ` section of a topic file, or a line of a security log.
 #[derive(Clone)]
@@ -53,9 +55,10 @@ pub fn read(project: &Project, kind: &Kind, directory: &Path) -> Result<Vec<(Pat
 }
 
 pub fn section(source: &str) -> Item {
-    let (heading, body) = markdown::parts(source);
-    let (text, context) = (heading.to_owned(), body.replace("\r\n", "\n"));
-    Item { id: String::new(), date: date_in(heading), text, context, level: String::new(), number: None }.identified()
+    let (heading, body) = markdown::parts(markdown::own_part(source).0);
+    let (text, context) = (heading.to_owned(), lines::with_lf(body));
+    Item { id: String::new(), date: marks::date(heading), text, context, level: String::new(), number: None }
+        .identified()
 }
 
 /// `[date] [LEVEL] text`
@@ -94,6 +97,16 @@ impl Item {
     pub fn key(&self) -> (String, String) {
         (squeezed(&self.text), squeezed(&self.context))
     }
+
+    /// The same line at another level is another finding.
+    pub fn identity(&self) -> ((String, String), String) {
+        (self.key(), self.level.to_uppercase())
+    }
+}
+
+fn level_of(kind: &Kind, entry: &Object) -> String {
+    let mut levels = [LOG_LEVEL, "severity"].into_iter().filter(|_| kind.shape == Shape::Findings);
+    levels.find_map(|key| entry.raw(key).map(|_| entry.text(key).to_uppercase())).unwrap_or_default()
 }
 
 pub fn key_of(kind: &Kind, entry: &Object) -> (String, String) {
@@ -104,8 +117,9 @@ pub fn key_of(kind: &Kind, entry: &Object) -> (String, String) {
 /// An item may come in several spellings, such as with and without its secrets.
 pub fn match_up(store: &Store, items: &[Vec<&Item>]) -> Vec<Option<usize>> {
     let keys: Vec<_> = store.entries.iter().map(|entry| key_of(store.kind, entry)).collect();
-    let exact: HashMap<_, _> = keys.iter().zip(0..).collect();
-    let same = |spellings: &Vec<&Item>| spellings.iter().find_map(|item| exact.get(&item.key()).copied());
+    let levels = store.entries.iter().map(|entry| level_of(store.kind, entry));
+    let mut exact: HashMap<_, _> = keys.iter().cloned().zip(levels).zip(0..).collect();
+    let same = |spellings: &Vec<&Item>| spellings.iter().find_map(|item| exact.get(&item.identity()).copied());
     let mut matches: Vec<Option<usize>> = items.iter().map(same).collect();
 
     let claimed: HashSet<usize> = matches.iter().flatten().copied().collect();
@@ -121,8 +135,18 @@ pub fn match_up(store: &Store, items: &[Vec<&Item>]) -> Vec<Option<usize>> {
             // A seeded entry that shares nothing but the id came from another section with a similar heading.
             let is_related =
                 |index: &&usize| store.entries[**index].text("source") != SEEDED || keys[**index].1 == context;
+            let is_same_level = |index: &usize| {
+                let logged = store.entries[*index].text(LOG_LEVEL);
+                logged.is_empty() || logged.eq_ignore_ascii_case(&item.level)
+            };
+            if let Some(twin) = exact.get(&item.identity()) {
+                return Some(*twin);
+            }
             let candidates = [by_text.get(text.as_str()), by_id.get(item.id.as_str()).filter(is_related)];
-            candidates.into_iter().flatten().copied().find(|index| claimed.insert(*index))
+            let mut candidates = candidates.into_iter().flatten().copied().filter(is_same_level);
+            let index = candidates.find(|index| claimed.insert(*index))?;
+            exact.insert(item.identity(), index);
+            Some(index)
         });
     }
     matches

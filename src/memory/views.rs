@@ -11,6 +11,7 @@ use super::{
     store::Store,
 };
 use crate::{
+    lines,
     project::Project,
     scrub::Scrubber,
     store::{Durability, Lock},
@@ -33,7 +34,7 @@ pub fn render_views(project: &Project, kind: &'static Kind, check: bool) -> Resu
     let Some(store) = Store::read(project, kind, &source)? else { return Ok(None) };
     let path = path(project, kind);
     let (content, flagged) = render(&store, &Scrubber::for_settings(&project.settings)?);
-    let stale = text::read(&path).ok().flatten().is_none_or(|old| old.replace("\r\n", "\n") != content);
+    let stale = text::read(&path).ok().flatten().is_none_or(|old| lines::with_lf(&old) != content);
     if !check {
         let lock = project.lock(kind.name)?;
         if stale {
@@ -81,7 +82,7 @@ pub(super) fn suspicion(kind: &Kind, entry: &Object) -> Option<crate::scan::Find
 fn mark_topic_file(project: &Project, kind: &Kind, lock: &Lock) -> Result<()> {
     let Some(path) = kind.topic_file().map(|file| super::path(project, &file)) else { return Ok(()) };
     let Some(topic) = text::read(&path)?.filter(|topic| !topic.contains(TOPIC_NOTICE)) else { return Ok(()) };
-    let (file, newline) = (kind.file(), markdown::newline_of(&topic));
+    let (file, newline) = (kind.file(), lines::newline_of(&topic));
     let notice = format!("{TOPIC_NOTICE} {file} is the store; `mewkit memory seed-from-md` imports new sections. -->");
     lock.write(&path, notice + newline + &topic, Durability::Disk)
 }
