@@ -319,3 +319,79 @@ fn a_kill_at_any_point_loses_nothing_acknowledged() {
     assert_eq!(column(&listing(&scratch)["candidates"], "state"), ["approved"; 20]);
     assert_eq!(scratch.mewkit(&["wiki", "verify"]).ok(), "ok: 20 pages\n");
 }
+
+#[test]
+fn a_page_that_was_broken_by_hand_stays_approved_and_fails_verify() {
+    const PAGE: &str = "tasks/wikis/eng/pages/notes.md";
+    let scratch = wiki();
+    let id = propose(&scratch, "Notes", "text");
+    approve(&scratch, &id, &[]).ok();
+    let page = scratch.read(PAGE);
+    let cases: [(Vec<u8>, &str, &str); 7] = [
+        (page.replace("title: Notes", "title: Notes: part #2").into(), "Notes: part #2", "bad front matter"),
+        (page.replace("links: []", "links: [\ntitle: Twice").into(), "Notes", "bad front matter"),
+        (page.replace("\n---\n", "\n").into(), "notes", "two `---` lines"),
+        (page.replacen("---\n", "", 1).into(), "notes", "two `---` lines"),
+        (format!("# Above\n\n{page}").into(), "Above", "two `---` lines"),
+        ([page.as_bytes(), b"caf\xe9"].concat(), "Notes", "not UTF-8"),
+        (format!("\u{feff}{page}").encode_utf16().flat_map(u16::to_le_bytes).collect(), "notes", "not UTF-8"),
+    ];
+    for (source, title, cause) in cases {
+        let listed = listing(scratch.write(PAGE, source));
+        assert_eq!(column(&listed["candidates"], "state"), ["approved"], "{title}: {cause}");
+        assert_eq!(column(&listed["pages"], "title"), [title]);
+        assert_has(&approve(&scratch, &id, &["--replace"]).failed(), &["already approved"]);
+        assert_has(&scratch.mewkit(&["wiki", "verify"]).failed(), &[PAGE, cause]);
+    }
+    scratch.write(PAGE, format!("---\nA rule, and no front matter.\n---\n```\ncandidateId: {id}\n```\n"));
+    assert_eq!(column(&listing(&scratch)["candidates"], "state"), ["proposed"]);
+    scratch.mewkit(&["wiki", "reindex"]).ok();
+    scratch.mewkit(&["wiki", "verify"]).ok();
+}
+
+#[test]
+fn a_renamed_wiki_keeps_its_candidates() {
+    let scratch = wiki();
+    let [approved, rejected, first, second] = ["A", "B", "C", "D"].map(|title| propose(&scratch, title, "text"));
+    approve(&scratch, &approved, &[]).ok();
+    scratch.mewkit(&["wiki", "reject", &rejected]).ok();
+    fs::rename(scratch.path("tasks/wikis/eng"), scratch.path("tasks/wikis/Team Notes")).unwrap();
+    assert_has(&scratch.mewkit(&["wiki", "verify"]).failed(), &["tasks/wikis/Team Notes", "lower-case"]);
+    assert_has(&scratch.mewkit(&["wiki", "list"]).stderr, &["tasks/wikis/Team Notes"]);
+
+    fs::rename(scratch.path("tasks/wikis/Team Notes"), scratch.path("tasks/wikis/team")).unwrap();
+    let ids = column(&listing(&scratch)["candidates"], "id");
+    assert_eq!(ids[2], first.replace("eng/", "team/"));
+    assert_has(&scratch.mewkit(&["wiki", "approve", &ids[0]]).failed(), &["already approved"]);
+    assert_has(&scratch.mewkit(&["wiki", "approve", &ids[1]]).failed(), &["was rejected"]);
+    assert_has(&scratch.mewkit(&["wiki", "propose", "team", "--title", "C", "--content", "text"]).ok(), &[&ids[2]]);
+    scratch.mewkit(&["wiki", "approve", &ids[2], "--name", "a", "--replace"]).ok();
+    scratch.mewkit(&["wiki", "reject", "team", &second]).ok();
+    assert_eq!(column(&listing(&scratch)["candidates"], "state"), ["replaced", "rejected", "approved", "rejected"]);
+}
+
+#[test]
+fn bare_carriage_returns_end_lines() {
+    let scratch = wiki();
+    approve(&scratch, &propose(&scratch, "Rate limits", "one\rtwo\r"), &[]).ok();
+    let page = scratch.read("tasks/wikis/eng/pages/rate-limits.md");
+    assert!(page.ends_with("---\none\ntwo\n"), "{page:?}");
+    scratch.write("tasks/wikis/eng/pages/rate-limits.md", page.replace('\n', "\r"));
+    let listed = listing(scratch.write("tasks/wikis/eng/pages/z.md", "# By hand\rthree\r"));
+    assert_eq!(column(&listed["pages"], "title"), ["Rate limits", "By hand"]);
+    assert_eq!(column(&listed["candidates"], "state"), ["approved"]);
+    assert_eq!(scratch.mewkit(&["wiki", "show", "eng", "rate-limits"]).ok(), page);
+    assert_eq!(column(&scratch.mewkit(&["wiki", "search", "two", "--json"]).json(), "snippet"), ["one two"]);
+}
+
+#[test]
+fn a_log_saved_as_utf_16_is_untouched() {
+    let scratch = wiki();
+    propose(&scratch, "Old", "x");
+    let saved: Vec<u8> = scratch.read(CANDIDATES).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    scratch.write(CANDIDATES, &saved);
+    let output = scratch.mewkit(&["wiki", "propose", "eng", "--title", "New", "--content", "y"]).failed();
+    assert_has(&output, &[CANDIDATES, "UTF-16"]);
+    assert_has(&scratch.mewkit(&["wiki", "verify"]).failed(), &[CANDIDATES, "UTF-16"]);
+    assert_eq!(fs::read(scratch.path(CANDIDATES)).unwrap(), saved);
+}

@@ -251,6 +251,7 @@ fn read_content(path: &Path) -> Result<String> {
 }
 
 fn list(project: &Project, slug: Option<String>, all: bool, json: bool) -> Result<()> {
+    wiki::misnamed(project)?.iter().for_each(output::warn);
     let mut listings = Vec::new();
     for slug in slug.map_or_else(|| wiki::slugs(project), |slug| Ok(vec![slug]))? {
         let wiki = Wiki::open(project, &slug)?;

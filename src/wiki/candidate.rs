@@ -106,6 +106,16 @@ impl State {
     }
 }
 
+/// `id` as the wiki `slug` calls it. A stored id starts with the name that the wiki had at the time.
+pub(super) fn id_in(slug: &str, id: &str) -> String {
+    id.split_once("/cand-").map_or_else(|| id.to_owned(), |(_, digits)| format!("{slug}/cand-{digits}"))
+}
+
+/// The part of an id that no renaming changes.
+pub(super) fn short_id(id: &str) -> &str {
+    id.split_once('/').map_or(id, |(_, short)| short)
+}
+
 /// An odd value in a minor field must not cost the whole record.
 pub(super) fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
 where

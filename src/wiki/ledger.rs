@@ -2,18 +2,27 @@
 //!
 //! A line that cannot be understood is skipped when reading and kept, byte for byte, when writing.
 
-use std::{fs, io::ErrorKind, marker::PhantomData, path::PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Candidate, State, Wiki, candidate::or_default, fresh_id, now};
-use crate::store::{Durability, Lock};
+use super::{
+    Candidate, State, Wiki,
+    candidate::{id_in, or_default},
+    fresh_id, now,
+};
+use crate::{
+    store::{Durability, Lock},
+    text,
+};
 
 pub(super) struct Ledger<T> {
     pub path: PathBuf,
     bytes: Vec<u8>,
-    record: PhantomData<T>,
+    slug: String,
+    /// Where a record has its candidate's id.
+    id_of: fn(&mut T) -> &mut String,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -37,11 +46,16 @@ const KINDS: [(&str, State); 3] =
 
 impl Wiki<'_> {
     pub(super) fn candidates(&self) -> Result<Ledger<Candidate>> {
-        Ledger::read(self.directory.join("candidates.jsonl"))
+        self.ledger("candidates.jsonl", |candidate: &mut Candidate| &mut candidate.id)
     }
 
     pub(super) fn interventions(&self) -> Result<Ledger<Intervention>> {
-        Ledger::read(self.directory.join("interventions.jsonl"))
+        self.ledger("interventions.jsonl", |intervention: &mut Intervention| &mut intervention.candidate_id)
+    }
+
+    fn ledger<T>(&self, file: &str, id_of: fn(&mut T) -> &mut String) -> Result<Ledger<T>> {
+        let path = self.directory.join(file);
+        Ok(Ledger { bytes: text::read_appendable(&path)?, path, slug: self.slug.clone(), id_of })
     }
 
     /// Records that a candidate has reached `state`.
@@ -67,14 +81,6 @@ impl Intervention {
 }
 
 impl<T: DeserializeOwned + Serialize> Ledger<T> {
-    fn read(path: PathBuf) -> Result<Ledger<T>> {
-        let bytes = match fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            read => read.with_context(|| format!("cannot read {}", path.display()))?,
-        };
-        Ok(Ledger { path, bytes, record: PhantomData })
-    }
-
     pub fn records(&self) -> impl Iterator<Item = T> {
         self.records_with("")
     }
@@ -82,7 +88,12 @@ impl<T: DeserializeOwned + Serialize> Ledger<T> {
     /// The records whose line holds `needle`, without the cost of parsing the others.
     pub fn records_with(&self, needle: &str) -> impl Iterator<Item = T> {
         let wanted = self.lines().filter(move |(_, line)| memchr::memmem::find(line, needle.as_bytes()).is_some());
-        wanted.filter_map(|(_, line)| serde_json::from_slice(line).ok())
+        wanted.filter_map(|(_, line)| {
+            let mut record = serde_json::from_slice(line).ok()?;
+            let id = (self.id_of)(&mut record);
+            *id = id_in(&self.slug, id);
+            Some(record)
+        })
     }
 
     /// The numbers of the lines that hold no record, of those that hold `needle`.

@@ -94,6 +94,15 @@ pub fn slugs(project: &Project) -> Result<Vec<String>> {
     Ok(names)
 }
 
+/// A message for each wiki whose directory was given a name that no command accepts.
+pub fn misnamed(project: &Project) -> Result<Vec<String>> {
+    let mut names = files::wiki_directories(project)?;
+    names.retain(|name| !is_slug(name) && project.root.join(WIKIS_DIR).join(name).join("wiki.json").exists());
+    let screen = Screen::new(project)?;
+    let advice = "cannot be opened; rename it to lower-case letters and digits joined by hyphens";
+    Ok(names.iter().map(|name| format!("{WIKIS_DIR}/{} {advice}", screen.display(name))).collect())
+}
+
 /// Those of `slugs` that have a page. It reads no page, and stops at the first that it finds in each.
 pub fn slugs_with_pages(project: &Project) -> Result<Vec<String>> {
     let mut names = slugs(project)?;

@@ -1,24 +1,28 @@
 //! A page: Markdown under front matter that says where it came from.
 
+use std::{fs::File, io::Read};
+
 use anyhow::{Context, Result, ensure};
-use serde_json::{Map, Value, json};
+use serde_json::json;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 use super::{
     Candidate, WIKIS_DIR,
+    candidate::id_in,
     files::{IS_A_LINK, PageFile},
     now,
     screen::{Screen, findings},
 };
-use crate::{front_matter, project::Project, text};
+use crate::{front_matter, lines, project::Project, text};
 
 pub const MAX_PAGE_BYTES: u64 = 1 << 20;
 const MAX_NAME_BYTES: usize = 80;
+/// How far down front matter is looked for when its fences are broken.
+const TOP_LINES: usize = 40;
 
 pub(super) struct Page<'a> {
     pub title: String,
     pub body: &'a str,
-    pub candidate_id: Option<String>,
 }
 
 /// The text of the page at `path`, which is from `tasks/wikis/`.
@@ -28,7 +32,52 @@ pub(super) fn read(project: &Project, path: &str) -> Result<String> {
     ensure!(!metadata.is_symlink(), "it {IS_A_LINK}");
     ensure!(metadata.is_file(), "it is not a regular file");
     check_size(metadata.len())?;
-    text::read(&file)?.context("it is gone")
+    Ok(lines::with_lf(&text::read(&file)?.context("it is gone")?))
+}
+
+/// As `read`, else what can be made of the file's start: a page that is withheld still settles its candidate.
+pub(super) fn salvage(project: &Project, path: &str) -> String {
+    read(project, path).unwrap_or_else(|_| {
+        let (file, mut bytes) = (project.root.join(WIKIS_DIR).join(path), Vec::new());
+        if file.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
+            let _ = File::open(file).and_then(|file| file.take(MAX_PAGE_BYTES).read_to_end(&mut bytes));
+        }
+        lines::with_lf(&String::from_utf8_lossy(&bytes).replace('\0', ""))
+    })
+}
+
+/// The candidate that the page came from, however its front matter has been damaged since.
+pub(super) fn candidate_id(path: &str, source: &str) -> Option<String> {
+    let document = front_matter::split(source);
+    let id = match (document.yaml, document.fields()) {
+        (Some(_), Ok(fields)) => fields.get("candidateId").and_then(|id| id.as_str().map(str::to_owned)),
+        (Some(yaml), Err(_)) => id_among(yaml.lines()),
+        (None, _) => None,
+    };
+    Some(id_in(PageFile::split(path).0, &id.or_else(|| stray_id(document.body))?))
+}
+
+/// Fails if the page has front matter that other tools cannot read.
+pub(super) fn check_front_matter(source: &str) -> Result<()> {
+    let document = front_matter::split(source);
+    let is_yaml = document.has_keys() || document.yaml.is_some_and(|yaml| id_among(yaml.lines()).is_some());
+    let has_id = is_yaml && document.fields()?.contains_key("candidateId");
+    ensure!(
+        has_id || stray_id(document.body).is_none(),
+        "bad front matter: it must open the file, between two `---` lines"
+    );
+    Ok(())
+}
+
+/// An id that has ended up outside the fences, and is not in an example.
+fn stray_id(body: &str) -> Option<String> {
+    let top = body.lines().take(TOP_LINES).take_while(|line| !line.starts_with("```") && !line.starts_with("~~~"));
+    id_among(top.filter(|line| !line.starts_with([' ', '\t'])))
+}
+
+fn id_among<'a>(lines: impl Iterator<Item = &'a str>) -> Option<String> {
+    let values = lines.filter_map(|line| line.trim_start().strip_prefix("candidateId:")?.split_whitespace().next());
+    values.map(|value| value.trim_matches(['"', '\''])).find(|id| id.contains("/cand-")).map(str::to_owned)
 }
 
 pub fn check_size(bytes: u64) -> Result<()> {
@@ -40,15 +89,11 @@ impl<'a> Page<'a> {
     /// Any text is a page. Without a title in its front matter, its first heading or its name serves.
     pub fn parse(path: &str, source: &'a str) -> Page<'a> {
         let document = front_matter::split(source);
-        let (fields, body) = document.fields().map_or((Map::new(), source), |fields| (fields, document.body));
-        let field = |name: &str| match fields.get(name)? {
-            Value::String(text) => Some(text.clone()).filter(|text| !text.trim().is_empty()),
-            Value::Number(number) => Some(number.to_string()),
-            _ => None,
-        };
+        let body = if document.has_keys() || document.fields().is_ok() { document.body } else { source };
+        let given = document.prose("title").filter(|title| !title.trim().is_empty());
         let heading = || document.body.trim_start().lines().next()?.strip_prefix("# ").map(str::to_owned);
-        let title = field("title").or_else(heading).unwrap_or_else(|| PageFile::name(path).to_owned());
-        Page { title, body, candidate_id: field("candidateId") }
+        let title = given.or_else(heading).unwrap_or_else(|| PageFile::name(path).to_owned());
+        Page { title, body }
     }
 
     /// As `parse`, for a page that agents may be shown. The error says why this one may not.

@@ -6,7 +6,9 @@ use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
 
 use super::{
-    Candidate, Draft, State, Wiki, fresh_id, now, page,
+    Candidate, Draft, State, Wiki,
+    candidate::short_id,
+    fresh_id, now, page,
     salience::{LEAST_KEPT, Salience},
 };
 use crate::{
@@ -52,7 +54,7 @@ impl Wiki<'_> {
         }
         let (lock, candidate) = (self.lock()?, &mut proposal.candidate);
         let ledger = self.candidates()?;
-        while ledger.records_with(&candidate.id).next().is_some() {
+        while ledger.records_with(short_id(&candidate.id)).next().is_some() {
             candidate.id = self.fresh_candidate_id();
         }
         if !proposal.findings.is_empty() {

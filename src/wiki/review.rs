@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::{
     Candidate, State, WIKIS_DIR, Wiki,
+    candidate::{id_in, short_id},
     files::{self, IS_A_LINK, PAGES_DIR, PageFile},
     page::{self, Page},
 };
@@ -63,7 +64,7 @@ impl Wiki<'_> {
         let lock = self.lock()?;
         let standing = self.standing(&id)?;
         ensure!(standing.state == State::Proposed, "{}", standing.describe(&id));
-        if let Some(line) = self.interventions()?.bad_lines(&id).next() {
+        if let Some(line) = self.interventions()?.bad_lines(short_id(&id)).next() {
             bail!("interventions.jsonl line {line} is about {id} and cannot be read; fix or remove that line");
         }
         let mut candidate = self.candidate(&id)?;
@@ -84,7 +85,7 @@ impl Wiki<'_> {
             "{shown} already exists; pass --name to give this page another name, or --replace to overwrite that one"
         );
 
-        let former = page::read(self.project, &path).ok().and_then(|old| Page::parse(&path, &old).candidate_id);
+        let former = page::candidate_id(&path, &page::salvage(self.project, &path));
         lock.write(&file, source, Durability::Disk)?;
         if let Some(former) = former.and_then(|former| self.full_id(&former).ok()) {
             self.intervene(&lock, &former, State::Replaced, &format!("by {id}"), &by)?;
@@ -116,9 +117,9 @@ impl Wiki<'_> {
         let mut states: HashMap<String, State> = settled.collect();
         let mut pages = Vec::new();
         for PageFile { path, .. } in files::of_wiki(self.project, &self.slug)? {
-            let source = page::read(self.project, &path).unwrap_or_default();
+            let source = page::salvage(self.project, &path);
             let page = Page::parse(&path, &source);
-            states.extend(page.candidate_id.map(|id| (id, State::Approved)));
+            states.extend(page::candidate_id(&path, &source).map(|id| (id, State::Approved)));
             let path = self.screen.scrub(&PageFile::from_root(&path)).into_owned();
             pages.push(ListedPage { path, title: self.screen.display(&page.title) });
         }
@@ -178,8 +179,8 @@ impl Wiki<'_> {
     /// A page that names the candidate outranks the log, so that one rename is all an approval takes.
     pub(super) fn standing(&self, id: &str) -> Result<Standing> {
         for PageFile { path, .. } in files::of_wiki(self.project, &self.slug)? {
-            let source = page::read(self.project, &path).unwrap_or_default();
-            if source.contains(id) && Page::parse(&path, &source).candidate_id.as_deref() == Some(id) {
+            let source = page::salvage(self.project, &path);
+            if source.contains(short_id(id)) && page::candidate_id(&path, &source).as_deref() == Some(id) {
                 let detail = self.screen.scrub(&PageFile::from_root(&path)).into_owned();
                 return Ok(Standing { state: State::Approved, detail });
             }
@@ -209,7 +210,7 @@ impl Wiki<'_> {
 
     /// `eng/cand-1a2b3c4d`, from that, `cand-1a2b3c4d` or `1a2b3c4d`.
     fn full_id(&self, id: &str) -> Result<String> {
-        let lower = id.trim().to_ascii_lowercase();
+        let lower = id_in(&self.slug, &id.trim().to_ascii_lowercase());
         let short = lower.strip_prefix(&format!("{}/", self.slug)).unwrap_or(&lower);
         let digits = short.strip_prefix("cand-").unwrap_or(short);
         let is_plain = (1..=32).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_alphanumeric());

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use anyhow::{Result, ensure};
 
 use super::Draft;
-use crate::{project::Project, scan, scrub::Scrubber, text};
+use crate::{lines, project::Project, scan, scrub::Scrubber, text};
 
 const MAX_FINDINGS_A_FIELD: usize = 3;
 
@@ -22,7 +22,7 @@ impl Screen {
     pub fn draft(&self, draft: &mut Draft) -> Vec<String> {
         let mut found = Vec::new();
         for (name, field) in draft.texts().filter(|(_, field)| !field.is_empty()) {
-            *field = text::without_bom(field).replace("\r\n", "\n");
+            *field = lines::with_lf(text::without_bom(field));
             if name == "title" {
                 *field = flatten(field);
             }

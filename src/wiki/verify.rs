@@ -6,6 +6,7 @@ use super::{
     Wiki,
     files::{self, PageFile},
     index::{self, Index},
+    misnamed,
     page::{self, Page},
     screen::Screen,
     slugs,
@@ -28,6 +29,11 @@ pub fn verify(project: &Project) -> Result<Report> {
     for PageFile { path, .. } in &files {
         let (source, shown) = (page::read(project, path), PageFile::from_root(path));
         is_stale |= indexed.get(path) != Some(&index::digest(&source));
+        if let Ok(Err(why)) = source.as_deref().map(page::check_front_matter) {
+            // The cause may quote the page.
+            let why = screen.display(&format!("{why:#}"));
+            problems.push(screen.scrub(&format!("{shown} needs repair: {why}")).into_owned());
+        }
         match source.and_then(|source| Page::admit(&screen, path, &source).map(drop).map(|()| source)) {
             Ok(source) if screen.scrub(&source) == source => {}
             Ok(_) => problems.push(format!("{shown} holds a secret, which search redacts; take it out of the file")),
@@ -35,11 +41,12 @@ pub fn verify(project: &Project) -> Result<Report> {
         }
     }
     for slug in slugs(project)? {
-        match Wiki::open(project, &slug) {
-            Ok(wiki) => problems.extend(wiki.unreadable_lines()?),
+        match Wiki::open(project, &slug).and_then(|wiki| wiki.unreadable_lines()) {
+            Ok(lines) => problems.extend(lines),
             Err(error) => problems.push(format!("{error:#}")),
         }
     }
+    problems.extend(misnamed(project)?);
     if is_stale {
         problems.push("the index is stale or missing; the next search mends it, as does `mewkit wiki reindex`".into());
     }
