@@ -158,3 +158,10 @@ fn bare_carriage_returns_end_lines() {
     });
     assert_eq!(bare, (plain.0, plain.1.map(|text| text.replace('\n', "\r"))));
 }
+
+#[test]
+fn a_pasted_note_may_have_no_break_spaces() {
+    let scratch = Scratch::new();
+    let notes = memory(scratch.write(NOTES, "-\u{a0}[2020-01-01]\u{a0}pasted\n"), "list --json").json();
+    assert_eq!((&notes[0]["note"], &notes[0]["lastSeen"]), (&json!("pasted"), &json!("2020-01-01")));
+}

@@ -383,6 +383,7 @@ fn a_rules_front_matter_never_reaches_agents_md() {
     let cases = [
         ("paths: **/*.ts", "`**/*.ts`"),
         ("paths: *.ts, {src,lib}/**/*.{js,jsx} # web", "`*.ts`, `{src,lib}/**/*.{js,jsx}`"),
+        ("name:\u{a0}web\nalwaysApply: true\npaths:\u{a0}\"a/**\"", "`a/**`"),
         ("paths: {src,lib}/**", "`{src,lib}/**`"),
         ("paths:\n  - **/*.ts\n  # tests\n  - \"a/**\"\n  - !b/**", "`**/*.ts`, `a/**`, `!b/**`"),
         ("paths:\n- *.ts\nglobs: *.ts", "`*.ts`"),

@@ -46,10 +46,10 @@ impl Document<'_> {
             let is_key = |(key, rest): &(&str, &str)| {
                 key.starts_with(char::is_alphabetic)
                     && key.trim_end().chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
-                    && (rest.is_empty() || rest.starts_with([' ', '\t']))
+                    && (rest.is_empty() || rest.starts_with(char::is_whitespace))
             };
             match (line.split_once(':').filter(is_key), entries.last_mut()) {
-                (Some((key, rest)), _) => entries.push(Entry { key: key.trim_end(), lines: vec![rest] }),
+                (Some((key, rest)), _) => entries.push(Entry { key: key.trim_end(), lines: vec![rest.trim_start()] }),
                 (None, Some(entry)) => entry.lines.push(line),
                 (None, None) if line.trim().is_empty() => {}
                 (None, None) => break,

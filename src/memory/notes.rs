@@ -96,6 +96,7 @@ fn note(block: &str) -> Note {
 }
 
 fn dated_item(block: &str) -> Option<(Date, &str)> {
-    let (day, rest) = block.strip_prefix("- [")?.split_at_checked(10)?;
+    let (day, rest) =
+        block.strip_prefix('-')?.strip_prefix([' ', '\t', '\u{a0}'])?.strip_prefix('[')?.split_at_checked(10)?;
     Some((date_in(day)?, rest.strip_prefix(']')?))
 }
