@@ -9,6 +9,7 @@ mod hook;
 mod init;
 mod log;
 mod memory;
+mod meowkit;
 mod migrate;
 mod output;
 mod plan;
@@ -24,13 +25,6 @@ use anyhow::{Result, bail};
 use clap::Parser;
 
 use crate::hook::Lane;
-
-/// Commands of MeowKit's own `mewkit`, which this binary hides when it comes first on PATH.
-#[rustfmt::skip]
-const MEOWKIT_COMMANDS: [&str; 11] = [
-    "advice", "capabilities", "index", "inventory", "orient", "query", "review", "task-state", "trace", "validate",
-    "visual-plan",
-];
 
 /// Lifecycle hooks for Claude Code, Codex and Gemini CLI, with every policy in Lua
 #[derive(Parser)]
@@ -66,21 +60,22 @@ pub fn main() -> ExitCode {
     // Hooks bypass the full parser, which takes time to build and exits 2 on a bad flag.
     let lane = [Lane::Run, Lane::Guard].into_iter().find(|lane| lane.name() == first);
     lane.and_then(|lane| hook::main(lane, &args[2..])).unwrap_or_else(|| {
-        run(first, &args).unwrap_or_else(|error| {
+        run(&args).unwrap_or_else(|error| {
             output::error(format_args!("{error:#}"));
             ExitCode::FAILURE
         })
     })
 }
 
-fn run(name: &str, args: &[OsString]) -> Result<ExitCode> {
-    if MEOWKIT_COMMANDS.contains(&name) {
-        bail!(
-            "`mewkit {name}` belongs to MeowKit's Node CLI, and this mewkit does not have it. \
-             Run `npx mewkit {name}` for that one, or `mewkit --help` for what is here"
-        );
-    }
-    match Command::parse_from(args) {
+fn run(args: &[OsString]) -> Result<ExitCode> {
+    let command = match Command::try_parse_from(args) {
+        Ok(command) => command,
+        Err(error) => match meowkit::advice(args) {
+            Some(advice) => bail!(advice),
+            None => error.exit(),
+        },
+    };
+    match command {
         Command::Init(args) => init::run(args),
         Command::Uninstall(args) => uninstall::run(args),
         Command::Doctor(args) => doctor::run(args),
