@@ -48,3 +48,24 @@ test("the hint is a fallback and the autobuild mode an override", function(t)
   t.env("MEOWKIT_AUTOBUILD_MODE", "lean")
   t.start():tells("STANDARD/LEAN")
 end)
+
+test("the hint does not displace another maker's model", function(t)
+  t.env("MEOWKIT_MODEL_HINT", "haiku")
+  for id, expected in pairs({
+    ["gpt-5.5"] = "COMPLEX/FULL",
+    ["openai/o3"] = "COMPLEX/FULL",
+    ["o4-mini"] = "TRIVIAL/FULL",
+    ["gemini-2.5-flash"] = "STANDARD/FULL",
+    ["deepseek-chat"] = "COMPLEX/FULL",
+    ["Qwen/Qwen3-Coder-480B"] = "COMPLEX/FULL",
+    ["moonshotai/kimi-k2"] = "COMPLEX/FULL",
+    ["us.meta.llama4-maverick"] = "COMPLEX/FULL",
+    ["cloud-minimax-m2"] = "COMPLEX/FULL",
+    ["grok-3-mini"] = "TRIVIAL/FULL",
+  }) do
+    t.session({ model = id })
+    t.start():tells(id .. " → " .. expected)
+  end
+  t.session({ model = "team-gateway" })
+  t.start():tells("TRIVIAL/MINIMAL")
+end)

@@ -11,6 +11,9 @@ local M = {}
 ---@field density mewkit.Density
 
 local LEAN_FROM_OPUS = { major = 4, minor = 6 }
+-- The first words of other makers' model names.
+local OTHER_FAMILIES = " gpt chatgpt codex gemini gemma grok llama codellama mistral mixtral codestral devstral magistral"
+  .. " deepseek qwen qwq glm kimi minimax nova phi command nemotron composer "
 
 ---@param id string Lower case.
 ---@return boolean
@@ -20,6 +23,17 @@ local function is_lean_opus(id)
   local minor = rest and tonumber(rest:match("^[-_.](%d%d?)%f[%D]")) or 0
   major = tonumber(major) or 0
   return major > LEAN_FROM_OPUS.major or (major == LEAN_FROM_OPUS.major and minor >= LEAN_FROM_OPUS.minor)
+end
+
+---@param id string Lower case.
+---@return boolean
+local function is_other_makers(id)
+  for word in id:gmatch("%a+") do
+    if OTHER_FAMILIES:find(" " .. word .. " ", 1, true) then
+      return true
+    end
+  end
+  return id:find("%f[%w]o%d%f[%W]") ~= nil
 end
 
 ---@param id? string
@@ -32,13 +46,8 @@ local function classify(id)
     return { id = id, tier = "STANDARD", density = "FULL" }
   elseif name:find("opus", 1, true) then
     return { id = id, tier = "COMPLEX", density = is_lean_opus(name) and "LEAN" or "FULL" }
-  elseif
-    name:find("gpt", 1, true)
-    or name:find("gemini", 1, true)
-    or name:find("codex", 1, true)
-    or name:find("^o%d")
-  then
-    local small = name:find("%-mini") or name:find("%-nano") or name:find("%-lite")
+  elseif is_other_makers(name) then
+    local small = name:find("%-mini%f[%A]") or name:find("%-nano") or name:find("%-lite")
     return { id = id, tier = small and "TRIVIAL" or name:find("%-flash") and "STANDARD" or "COMPLEX", density = "FULL" }
   end
 end

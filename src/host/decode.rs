@@ -80,6 +80,9 @@ impl Host {
         let ToolCall { mut event, mut checkouts, .. } = call;
         let touched = event.edits.iter().map(|edit| &edit.place).chain(&event.reads).find_map(|p| p.checkout.clone());
         event.root = touched.or_else(|| checkouts.around(&event.cwd)).unwrap_or_else(|| root.to_owned());
+        if self == Host::Gemini && event.model.is_none() {
+            event.model = event.transcript.as_deref().and_then(super::transcript::gemini_model);
+        }
         event.raw = payload;
         event
     }

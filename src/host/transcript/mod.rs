@@ -4,6 +4,7 @@ mod exit_code;
 mod files;
 mod header;
 mod meters;
+mod model;
 mod playback;
 mod rebuild;
 mod relocate;
@@ -11,6 +12,7 @@ mod relocate;
 use anyhow::Result;
 pub use exit_code::codex_exit_code;
 pub use files::latest;
+pub use model::gemini_model;
 pub use playback::Playback;
 pub use rebuild::Hook;
 
