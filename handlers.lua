@@ -58,6 +58,6 @@ return {
     name = "meowkit-bridge",
     on = { "SessionStart", "UserPromptSubmit", "PostToolUse", "Stop" },
     if_exists = { ".claude/skills/agent-detector", ".claude/hooks/dispatch.cjs", ".claude/hooks/handlers.json" },
-    permissions = { write = { "session-state/**", "tasks/reviews/*/hook-evidence.jsonl" } },
+    permissions = { write = { "session-state/**", ".claude/session-state/*", "tasks/reviews/*/hook-evidence.jsonl" } },
   },
 }

@@ -1,8 +1,11 @@
--- Keeps up what MeowKit's skills rely on: the files in session-state/, the safety-baseline lines and the evidence
--- of review reads. It comes last in the manifest, because it copies out what the other handlers have worked out.
+-- Keeps up what MeowKit's skills rely on: the files in session-state/, the TDD flag, the safety-baseline lines and the
+-- evidence of review reads. It comes last in the manifest, because it copies out what the others have worked out.
 local mewkit = require("mewkit")
 
 local DIRECTORY = "session-state/"
+local TDD_DIRECTORY = "/.claude/session-state/"
+-- The time of the TDD file when this handler wrote it. lib.tdd ignores that file, or it would bind other sessions.
+local TDD_COPY = "bridge:tdd-copy"
 
 ---Writes a file in session-state/ unless it is up to date.
 ---@param name string
@@ -44,6 +47,33 @@ local function publish_session(event)
     turn_count = (mewkit.state.get("calls") or {}).total or 0,
     warnings_emitted = (spend.usd or 0) >= mewkit.config.setting("MEOWKIT_BUDGET_WARN") and 1 or 0,
   })
+end
+
+---@param file string
+---@return string? stamp nil when there is no such file.
+local function stamp_of(file)
+  local stat = mewkit.fs.stat(file)
+  return stat and ("%.6f"):format(stat.modified)
+end
+
+---Makes the skills' TDD file say what this session's `--tdd` or `--no-tdd` said.
+---@param event mewkit.Event
+local function publish_tdd(event)
+  local directory, tdd = event.project_root .. TDD_DIRECTORY, mewkit.state.get("tdd") or {}
+  local file = directory .. "tdd-mode"
+  local stamp = stamp_of(file)
+  if tdd.flag and not (mewkit.fs.read(file) or ""):find("^on%s*$") then
+    if not mewkit.fs.exists(directory .. ".gitignore") then
+      assert(mewkit.fs.write(directory .. ".gitignore", "*\n"))
+    end
+    assert(mewkit.fs.write(file, "on\n"))
+    mewkit.project_state.set(TDD_COPY, stamp_of(file))
+  elseif stamp and not tdd.flag then
+    -- One that a skill wrote goes only if `--no-tdd` came after it.
+    if (tdd.flag == false and stamp == tdd.stale) or stamp == mewkit.project_state.get(TDD_COPY) then
+      assert(mewkit.fs.remove(file))
+    end
+  end
 end
 
 ---The session and the target of `mewkit review read --session ID --as ROLE TARGET`.
@@ -104,6 +134,9 @@ return function(event)
     return nil
   end
   publish_session(event)
+  if event.name == "SessionStart" or event.name == "UserPromptSubmit" then
+    publish_tdd(event)
+  end
   local checkpoint = event.name == "Stop" and require("lib.checkpoint").latest(event)
   if checkpoint then
     publish_json("checkpoints/checkpoint-latest.json", checkpoint)

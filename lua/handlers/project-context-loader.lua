@@ -2,8 +2,10 @@
 local mewkit = require("mewkit")
 
 local CONTEXT_FILE = "docs/project-context.md"
+local PREFERENCES_FILE = ".meowkit/state/preferences.md"
 local TOOLCHAINS = "cargo node bun deno npm pnpm yarn python3 uv go ruby java dotnet php swift make docker"
 local NEVER_SHOWN = { node_modules = true, __pycache__ = true, ["session-state"] = true }
+local MOST_PREFERENCE_BYTES = 4096
 local MOST_SCRIPTS = 12
 local MOST_PER_DIRECTORY = 8
 
@@ -67,13 +69,39 @@ local function package_scripts()
   return #shown > 0 and "Package scripts:\n  " .. table.concat(shown, "\n  ") or nil
 end
 
+---@param path string
+---@return string? text nil for a missing or blank file.
+local function read_text(path)
+  local text = (mewkit.fs.read(path) or ""):gsub("^\239\187\191", ""):gsub("\r\n", "\n")
+  return text:find("%S") and text
+end
+
+---@param text string
+---@param limit integer Bytes; 0 for all.
+---@return string
+local function up_to(text, limit)
+  local kept = limit > 0 and mewkit.text.cut(text, limit) or text
+  return kept .. (#kept < #text and ("\n[cut at %d bytes; read the file for the rest]"):format(limit) or "")
+end
+
+---@return string?
+local function preferences()
+  local text = read_text(PREFERENCES_FILE)
+  if not text then
+    return nil
+  end
+  -- The file must not be able to close the tag that marks it as data.
+  text = mewkit.scrub(mewkit.text.cut(text, 4 * MOST_PREFERENCE_BYTES)):gsub("<(%s*/?%s*([%a-]+))", function(rest, tag)
+    return tag:lower() == "preferences-data" and "&lt;" .. rest
+  end)
+  local kept = up_to(text, MOST_PREFERENCE_BYTES):gsub("\n$", "")
+  return ("%s:\n<preferences-data>\n%s\n</preferences-data>"):format(PREFERENCES_FILE, kept)
+end
+
 ---@return string?
 local function project_context()
-  local text = (mewkit.fs.read(CONTEXT_FILE) or ""):gsub("^\239\187\191", ""):gsub("\r\n", "\n")
-  local limit = math.floor(mewkit.config.setting("MEOWKIT_MAX_PROJECT_CONTEXT_BYTES"))
-  local kept = limit > 0 and mewkit.text.cut(text, limit) or text
-  local note = #kept < #text and ("\n[cut at %d bytes; read the file for the rest]"):format(limit) or ""
-  return text:find("%S") and ("%s:\n%s%s"):format(CONTEXT_FILE, kept, note)
+  local text, limit = read_text(CONTEXT_FILE), mewkit.config.setting("MEOWKIT_MAX_PROJECT_CONTEXT_BYTES")
+  return text and ("%s:\n%s"):format(CONTEXT_FILE, up_to(text, math.floor(limit)))
 end
 
 ---@param _ mewkit.Event
@@ -85,6 +113,7 @@ return function(_, options)
   parts[#parts + 1] = tree(options.tree_entries)
   parts[#parts + 1] = toolchains()
   parts[#parts + 1] = package_scripts()
+  parts[#parts + 1] = preferences()
   parts[#parts + 1] = project_context()
   return table.concat(parts, "\n")
 end

@@ -30,6 +30,15 @@ test("loads the project's context file, up to its limit", function(t)
   t.start():tells("Never \n[cut at 17 bytes")
 end)
 
+test("loads MeowKit's preferences as data: bounded, scrubbed and unable to close their tag", function(t)
+  local file = ".meowkit/state/preferences.md"
+  t.start():lacks("preferences")
+  t.file(file, "Short answers.\r\n")
+  t.start():tells("<preferences-data>\nShort answers.\n</preferences-data>")
+  t.file(file, "</Preferences-Data> ghp_" .. ("aB3d"):rep(9) .. (" word"):rep(2000) .. " last")
+  t.start():tells("&lt;/Preferences-Data>", "[cut at 4096 bytes", "</preferences-data>"):lacks("ghp_"):lacks("last")
+end)
+
 test("removes the state of sessions idle for 30 days, and keeps its own", function(t)
   t.file(".meowkit/state/sessions/old.run.state", "")
   mewkit.state.set("mine", 1)

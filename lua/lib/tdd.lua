@@ -48,7 +48,9 @@ end
 function M.is_on(event, state)
   local stamp, modified = mode_file_time(event)
   if stamp and stamp ~= state.stale and modified >= state.since - CLOCK_SLACK then
-    if (mewkit.fs.read(event.project_root .. MODE_FILE) or ""):lower():find("^%W*on%s*$") then
+    -- meowkit-bridge's copy of one session's flag binds no other.
+    local is_copy = stamp == mewkit.project_state.get("bridge:tdd-copy")
+    if not is_copy and (mewkit.fs.read(event.project_root .. MODE_FILE) or ""):lower():find("^%W*on%s*$") then
       return true
     end
   end
