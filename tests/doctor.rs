@@ -6,6 +6,8 @@ use common::{Scratch, assert_has};
 use serde_json::{Value, json};
 
 const CLAUDE: &str = ".claude/settings.json";
+const CODEX: &str = ".codex/hooks.json";
+const GEMINI: &str = ".gemini/settings.json";
 
 fn set_up(hosts: &str) -> Scratch {
     let project = Scratch::new();
@@ -91,15 +93,13 @@ fn settings_that_a_host_would_ignore_fail() {
         ("claude", CLAUDE, "{ // note\n", "a comment"),
         ("claude", CLAUDE, "{ \"a\": [1,],", "a trailing comma"),
         ("claude", CLAUDE, "{ \"disableAllHooks\": true,", "disableAllHooks is true"),
+        ("claude", CLAUDE, "{ \"hooks\": {},", "`hooks` twice"),
+        ("claude", CLAUDE, "{ \"permissions\": { \"deny\": \"Read\" },", "`permissions.deny` that is not a list"),
+        ("claude", CLAUDE, "{ \"env\": { \"PATH\": \"/nowhere:$PATH\" },", "env.PATH in"),
         ("claude", CLAUDE, "{{", "not valid JSON"),
-        ("codex", ".codex/hooks.json", "{ \"version\": 1,", "the key `version`"),
-        ("codex", ".codex/hooks.json", "\u{feff}{", "a byte-order mark"),
-        (
-            "gemini",
-            ".gemini/settings.json",
-            "{ \"hooksConfig\": { \"enabled\": false },",
-            "hooksConfig.enabled is false",
-        ),
+        ("codex", CODEX, "{ \"version\": 1,", "the key `version`"),
+        ("codex", CODEX, "\u{feff}{", "a byte-order mark"),
+        ("gemini", GEMINI, "{ \"hooksConfig\": { \"enabled\": false },", "hooksConfig.enabled is false"),
     ] {
         let project = set_up(host);
         project.write(file, project.read(file).replacen('{', opening, 1));
@@ -110,6 +110,80 @@ fn settings_that_a_host_would_ignore_fail() {
     assert_has(&findings(&project, "fail"), &["~/.claude/settings.json"]);
     project.write(".claude/settings.local.json", r#"{"disableAllHooks": false}"#);
     assert_eq!(findings(&project, "fail"), "");
+}
+
+#[test]
+fn an_entry_that_cannot_refuse_fails_and_init_mends_it() {
+    for (host, file, field, value, cause) in [
+        ("claude", CLAUDE, "async", json!(true), "is async"),
+        ("claude", CLAUDE, "type", json!(null), "lacks `\"type\""),
+        ("claude", CLAUDE, "shell", json!("powershell"), "`shell`"),
+        ("claude", CLAUDE, "timeout", json!("30"), "`timeout`"),
+        ("codex", CODEX, "async", json!(true), "is async"),
+        ("codex", CODEX, "timeout", json!(1.5), "whole seconds"),
+        ("gemini", GEMINI, "timeout", json!(30), "milliseconds"),
+    ] {
+        let (project, event) = (set_up(host), if host == "gemini" { "BeforeTool" } else { "PreToolUse" });
+        let sound = project.read_json(file);
+        edit_json(&project, file, |settings| settings["hooks"][event][0]["hooks"][0][field] = value);
+        assert_has(&findings(&project, "fail"), &[file, event, cause]);
+        project.mewkit(&["init"]).ok();
+        assert_eq!(project.read_json(file), sound);
+    }
+}
+
+#[test]
+fn a_malformed_hook_of_the_users_fails_where_it_takes_the_guard_with_it() {
+    for (host, file, event, is_fatal) in
+        [("claude", CLAUDE, "PreToolUse", true), ("claude", CLAUDE, "Stop", false), ("codex", CODEX, "Stop", true)]
+    {
+        let (project, group) = (set_up(host), json!({ "hooks": [{ "command": "true" }] }));
+        edit_json(&project, file, |settings| settings["hooks"][event].as_array_mut().unwrap().push(group));
+        assert_eq!(findings(&project, "fail").contains("a hook without a `type`"), is_fatal);
+    }
+}
+
+#[test]
+fn hooks_that_are_switched_off_fail_wherever_the_setting_is() {
+    let disabled = r#"{"hooksConfig": {"disabled":
+        ["command -v mewkit >/dev/null || exit 0; mewkit guard BeforeTool --host gemini"]}}"#;
+    for (host, variable, file, content, cause) in [
+        ("claude", "CLAUDE_CONFIG_DIR", "moved/settings.json", r#"{"disableAllHooks": true}"#, "disableAllHooks"),
+        ("claude", "CLAUDE_CONFIG_DIR", "moved/settings.json", r#"{"env": {"PATH": "/none"}}"#, "let a test read"),
+        ("codex", "CODEX_HOME", "moved/config.toml", "[features]\nhooks = false", "features.hooks is false"),
+        ("codex", "CODEX_HOME", ".codex/config.toml", "features.codex_hooks = false", "codex_hooks is false"),
+        ("gemini", "GEMINI_CLI_HOME", "moved/.gemini/settings.json", disabled, "lists mewkit's hook for BeforeTool"),
+    ] {
+        let mut project = set_up(host);
+        let moved = project.path("moved");
+        project.set(variable, moved.to_str().unwrap()).write(file, content);
+        assert_has(&findings(&project, "fail"), &[file, cause]);
+    }
+    let project = set_up("gemini");
+    edit_json(&project, GEMINI, |settings| settings["hooksConfig"] = json!({ "disabled": ["guard"] }));
+    assert_eq!(findings(&project, "fail"), "");
+    edit_json(&project, GEMINI, |settings| settings["hooks"]["BeforeTool"][0]["hooks"][0]["name"] = "guard".into());
+    assert_has(&findings(&project, "fail"), &["hooksConfig.disabled"]);
+}
+
+#[test]
+fn a_hidden_config_file_is_named_if_it_sets_anything_else() {
+    let project = set_up("claude");
+    project.write(".meowkit/config.json", r#"{"project": {"description": "shop"}, "features": {"memory": true}}"#);
+    assert_eq!(findings(&project, "warn"), "");
+    for file in [".meowkit/config.json", ".claude/meowkit.config.json"] {
+        project.write(file, r#"{"features": {"memory": false}}"#);
+        assert_has(&findings(&project, "warn"), &[&format!(".meowkit.config.json hides {file}"), "features.memory"]);
+    }
+}
+
+#[test]
+fn a_cost_log_that_cannot_be_used_fails() {
+    let project = set_up("claude");
+    for (content, is_sound) in [("[{", false), ("{}", false), ("3", false), (r#"{"entries": [{}]}"#, true)] {
+        project.write(".meowkit/telemetry/cost-log.json", content);
+        assert_eq!(findings(&project, "fail").contains("cost-log.json"), !is_sound, "{content}");
+    }
 }
 
 /// That the real Codex and doctor agree on a trusted hook is tested in tests/hosts.

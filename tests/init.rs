@@ -157,10 +157,12 @@ fn earlier_registrations_become_one_for_each_event() {
 
 #[test]
 fn settings_that_cannot_be_used_stop_every_change() {
-    let cases: [(&[u8], &str); 7] = [
+    let cases: [(&[u8], &str); 9] = [
         (b"{\"hooks\": ", "not valid JSON"),
         (b"{\"a\": 1 \"b\": 2}", "line 1"),
         (b"<<<<<<< HEAD\n{}", "not valid JSON"),
+        (b"{\"hooks\": {}, \"hooks\": {}}", "`hooks` twice"),
+        (b"{\"hooks\": {\"BeforeTool\": [], \"BeforeTool\": []}}", "`BeforeTool` twice"),
         (b"[]", "not a JSON object"),
         (b"{\"hooks\": []}", "`hooks` is not an object"),
         (b"{\"hooks\": {\"AfterAgent\": {}}}", "`hooks.AfterAgent` is not a list"),
@@ -180,10 +182,33 @@ fn uninstall_leaves_the_chosen_hosts_and_goes_past_a_broken_one() {
     let project = Scratch::new();
     project.mewkit(&["init", "--host", "claude,codex,gemini"]).ok();
     project.mewkit(&["uninstall", "--host", "codex"]).ok();
-    assert_eq!(project.read_json(CODEX), json!({}));
+    assert!(!project.path(".codex").exists());
     assert!(project.read(GEMINI).contains("mewkit run"));
     assert_has(&project.write(CLAUDE, "{").mewkit(&["uninstall"]).failed(), &[CLAUDE]);
-    assert_eq!(project.read_json(GEMINI), json!({}));
+    assert!(!project.path(".gemini").exists());
+}
+
+#[test]
+fn a_host_that_was_left_stays_left_until_it_is_named() {
+    for (host, other_settings) in [
+        ("gemini", None),
+        ("gemini", Some((GEMINI, "{ \"ui\": {} }"))),
+        ("gemini", Some((GEMINI, "{\n  // ours\n}"))),
+        ("codex", Some((".codex/config.toml", ""))),
+    ] {
+        let project = Scratch::new();
+        if let Some((file, content)) = other_settings {
+            project.write(file, content);
+        }
+        project.mewkit(&["init", "--host", "claude", "--host", host]).ok();
+        project.mewkit(&["uninstall", "--host", host]).ok();
+        assert!(other_settings.is_none_or(|(file, _)| project.path(file).exists()));
+        assert_eq!(project.mewkit(&["doctor"]).ok().contains("is not guarded"), other_settings.is_some());
+        assert_has(&project.mewkit(&["init"]).ok(), &["already set up"]);
+
+        project.mewkit(&["init", "--host", host]).ok();
+        project.write(if host == "codex" { CODEX } else { GEMINI }, "{}").mewkit(&["doctor"]).failed();
+    }
 }
 
 #[cfg(unix)]
@@ -287,6 +312,7 @@ proptest! {
         project.mewkit(&["init"]).ok();
         prop_assert_eq!(project.read(CLAUDE), once);
         project.mewkit(&["uninstall"]).ok();
-        prop_assert_eq!(project.read_json(CLAUDE).to_string(), settings.to_string());
+        let left = project.path(CLAUDE).exists().then(|| project.read_json(CLAUDE).to_string());
+        prop_assert_eq!(left, (settings != json!({})).then(|| settings.to_string()));
     }
 }

@@ -6,6 +6,7 @@ use common::{Scratch, assert_has};
 use serde_json::{Value, json};
 
 const SETTINGS: &str = ".claude/settings.json";
+const LOCAL: &str = ".claude/settings.local.json";
 const REGISTRY: &str = ".claude/hooks/handlers.json";
 
 fn script(name: &str) -> Value {
@@ -53,6 +54,11 @@ fn other_commands(project: &Scratch) -> Vec<String> {
         groups.flat_map(|group| group["hooks"].as_array().unwrap()).map(|hook| hook["command"].as_str().unwrap());
     let short = |command: &str| command.replace("$CLAUDE_PROJECT_DIR/.claude/hooks/", "").replace('"', "");
     commands.filter(|command| !command.contains("mewkit ")).map(short).collect()
+}
+
+fn settings_that_run(commands: &[&str]) -> String {
+    let hooks = Vec::from_iter(commands.iter().map(|command| json!({ "type": "command", "command": command })));
+    json!({ "hooks": { "Stop": [{ "hooks": hooks }] } }).to_string()
 }
 
 /// The content of the backup of `file` that init's report names.
@@ -128,4 +134,116 @@ fn memory_in_the_older_layout_is_moved() {
     assert_has(&project.mewkit(&["init"]).ok(), &[".claude/memory/fixes.json"]);
     assert_eq!(project.read_json(".meowkit/memory/fixes.json")["patterns"], store["patterns"]);
     assert_has(&project.mewkit(&["init"]).ok(), &["already set up"]);
+}
+
+#[test]
+fn a_teams_own_scripts_with_the_same_names_stay() {
+    let project = Scratch::new();
+    let commands = [
+        "node .claude/hooks/dispatch.cjs Stop",
+        "bash .claude/hooks/post-write.sh",
+        "bash .claude/hooks/privacy-block.sh",
+    ];
+    project.write(SETTINGS, settings_that_run(&commands)).write(REGISTRY, "not MeowKit's format");
+    project.write(".claude/hooks/privacy-block.sh", "exit 0").mewkit(&["init"]).ok();
+    assert_eq!(other_commands(&project), commands);
+    assert_has(&project.mewkit(&["doctor"]).ok(), &["post-write.sh counts as your own", "0 warned"]);
+}
+
+#[test]
+fn scripts_outside_the_project_stay() {
+    let project = meowkit_project(stock_registry());
+    let commands = [
+        "bash ~/.claude/hooks/post-write.sh",
+        "node $HOME/.claude/hooks/dispatch.cjs Stop",
+        "cd && bash .claude/hooks/privacy-block.sh",
+        "bash $TOOLS/.claude/hooks/gate-enforcement.sh",
+        "bash /opt/team/.claude/hooks/gate-enforcement.sh",
+    ];
+    project.write(SETTINGS, settings_that_run(&commands)).mewkit(&["init"]).ok();
+    assert_eq!(other_commands(&project), commands);
+    assert_has(&project.mewkit(&["doctor"]).ok(), &["0 warned"]);
+}
+
+#[test]
+fn old_hooks_go_however_they_are_spelled_and_from_the_local_settings_too() {
+    for file in [SETTINGS, LOCAL] {
+        let project = meowkit_project(stock_registry());
+        let absolute = format!("bash '{}'", project.path(".claude/hooks/post-write.sh").display());
+        let original = settings_that_run(&[
+            "cd \"$CLAUDE_PROJECT_DIR\" && bash .claude/hooks/post-write.sh",
+            "cd $CLAUDE_PROJECT_DIR/.claude/hooks; ./pre-ship.sh",
+            "A=1 B='x y' bash ${CLAUDE_PROJECT_DIR:-.}/.claude/hooks/post-write.sh 2>/dev/null || true",
+            "/usr/bin/env bash -euo pipefail \"$(git rev-parse --show-toplevel)/.claude/hooks/post-write.sh\"",
+            "[ -f .claude/hooks/post-write.sh ] && timeout 5 sh -c '.claude/hooks/post-write.sh' >/dev/null 2>&1",
+            "\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/post-session.sh",
+            "node --no-warnings \"$CLAUDE_PROJECT_DIR\\.claude\\hooks\\dispatch.cjs\" Stop",
+            "bash vendor/kit/hooks/gate-enforcement.sh",
+            &absolute,
+        ]);
+        project.write(file, &original);
+        assert_has(&project.mewkit(&["doctor"]).failed(), &["still registered", "pre-ship.sh"]);
+        let report = project.mewkit(&["init"]).ok();
+        assert!(
+            !project.read(file).contains("hooks/") && !project.read(file).contains(".cjs"),
+            "{}",
+            project.read(file)
+        );
+        assert_eq!(backup(&project, &report, file), original);
+        assert_has(&project.mewkit(&["doctor"]).ok(), &["0 warned"]);
+    }
+}
+
+#[test]
+fn a_kit_in_a_subfolder_has_its_own_registry() {
+    let project = Scratch::new();
+    let (command, registry) = ("node kit/.claude/hooks/dispatch.cjs Stop", "kit/.claude/hooks/handlers.json");
+    project.write(SETTINGS, settings_that_run(&[command]));
+    project.write(registry, r#"{"Stop": ["./handlers/checkpoint-writer.cjs", "./mine.cjs"]}"#);
+    assert_has(&project.mewkit(&["init"]).ok(), &["kit/.claude/hooks/mine.cjs: needs porting"]);
+    assert_eq!(other_commands(&project), [command]);
+    assert_eq!(project.read_json(registry), json!({ "Stop": ["./mine.cjs"] }));
+
+    assert_has(&project.mewkit(&["doctor"]).ok(), &["mine.cjs still needs"]);
+    project.write(registry, "{}").mewkit(&["init"]).ok();
+    assert!(other_commands(&project).is_empty());
+}
+
+#[test]
+fn old_hooks_that_cannot_be_removed_are_reported() {
+    let old = "bash .claude/hooks/gate-enforcement.sh";
+    for (file, content, said) in [
+        (
+            LOCAL,
+            settings_that_run(&[&format!("{old} && make lint")]),
+            "gate-enforcement.sh in a command that does more",
+        ),
+        (LOCAL, "{".to_owned(), "settings.local.json is left as it is"),
+        ("../home/.claude/settings.json", settings_that_run(&[old]), "~/.claude/settings.json still runs"),
+        ("apps/web/.claude/settings.json", settings_that_run(&[old]), "started in apps/web runs MeowKit's hooks"),
+    ] {
+        let project = Scratch::new();
+        assert_has(&project.write(file, &content).mewkit(&["init"]).stderr, &[said]);
+        assert_has(&project.mewkit(&["doctor"]).ok(), &[said, "1 warned"]);
+        assert_eq!(project.read(file), content);
+    }
+}
+
+#[test]
+fn a_flag_of_the_old_command_line_says_what_to_use() {
+    let project = Scratch::new();
+    for (line, instead) in [
+        ("budget --monthly", "budget --all"),
+        ("budget --json --session abc", "budget --all"),
+        ("budget --day=2026-01-01", "budget --all"),
+        ("memory --stats", "`mewkit memory` prints"),
+        ("memory --clear", "memory prune"),
+        ("init --dry-run --force", "safe to run again"),
+        ("init --target codex", "--host"),
+        ("migrate --dry-run cursor", "codex or opencode"),
+    ] {
+        assert_has(&project.mewkit(&Vec::from_iter(line.split(' '))).failed(), &["MeowKit", instead]);
+    }
+    assert_eq!(project.mewkit(&["budget", "--force"]).code, 2);
+    assert_eq!(std::fs::read_dir(&project.root).unwrap().count(), 1);
 }

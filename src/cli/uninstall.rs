@@ -21,8 +21,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let project = Project::here()?;
     let (mut lines, mut status) = (Vec::new(), ExitCode::SUCCESS);
     for host in Host::ALL.into_iter().filter(|host| args.hosts.is_empty() || args.hosts.contains(host)) {
+        let for_good = !args.hosts.is_empty() && !args.dry_run;
+        let remember = |changed| if for_good { install::leave(&project, host).map(|()| changed) } else { Ok(changed) };
         // One host's broken settings must not keep a person from leaving the others.
-        match install::unregister(&project, host, args.dry_run) {
+        match install::unregister(&project, host, args.dry_run).and_then(remember) {
             Ok(changed) => lines.extend(changed),
             Err(error) => {
                 output::error(format_args!("{error:#}"));

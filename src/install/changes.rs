@@ -19,12 +19,13 @@ pub struct Changes<'a> {
     /// Each file to copy, and where to.
     backups: Vec<(PathBuf, PathBuf)>,
     writes: Vec<(PathBuf, String)>,
+    removals: Vec<PathBuf>,
     lines: Vec<String>,
 }
 
 impl<'a> Changes<'a> {
     pub fn new(project: &'a Project) -> Changes<'a> {
-        Changes { project, backups: Vec::new(), writes: Vec::new(), lines: Vec::new() }
+        Changes { project, backups: Vec::new(), writes: Vec::new(), removals: Vec::new(), lines: Vec::new() }
     }
 
     /// Adds a line to the report.
@@ -57,6 +58,11 @@ impl<'a> Changes<'a> {
         }
     }
 
+    /// Removes a file if it is there, and its directory if that is then empty.
+    pub fn remove(&mut self, path: PathBuf) {
+        self.removals.extend(path.exists().then_some(path));
+    }
+
     /// Keeps a copy of a file as it is now. Its place follows from its content, so no other backup is overwritten.
     pub fn back_up(&mut self, name: &str) -> Result<()> {
         let original = self.project.root.join(name);
@@ -79,6 +85,10 @@ impl<'a> Changes<'a> {
             copied.with_context(|| format!("cannot write the backup {}, so nothing was changed", copy.display()))?;
         }
         self.writes.iter().try_for_each(|(path, content)| write_atomic(path, content, Durability::Disk))?;
+        for path in &self.removals {
+            fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
+            let _ = path.parent().map(fs::remove_dir);
+        }
         Ok(self.lines)
     }
 }

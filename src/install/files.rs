@@ -42,6 +42,7 @@ pub fn add_config(changes: &mut Changes, gates_off: bool) -> Result<()> {
     };
     if gates_off {
         let config = JsonFile::open(&changes.project.root, name)?;
+        config.require_unique("features")?;
         let features = config.object.object_value_or_create("features");
         let features = features.ok_or_else(|| config.misshapen("features", "an object"))?;
         match features.get("gates") {

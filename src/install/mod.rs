@@ -21,6 +21,7 @@ use crate::{
     },
     memory,
     project::Project,
+    store::{Durability, write_atomic},
 };
 
 /// Registered whatever the manifest says, so that a new rule fires with no second `init`.
@@ -47,11 +48,12 @@ pub fn init(project: &Project, hosts: &[Host], gates_off: bool, dry_run: bool) -
     Ok([changes.apply(dry_run)?, moved].concat())
 }
 
-/// What would still keep the hooks from running after `init`, each with its fix.
+/// What would still keep the hooks from running after `init`, or run beside them, each with its fix.
 pub fn obstacles(project: &Project, hosts: &[Host]) -> Vec<(String, String)> {
     let settings = hosts.iter().flat_map(|&host| HookSettings::open(&project.root, host));
     let in_settings = settings.flat_map(|settings| registration::obstacles(&project.root, &settings));
-    in_settings.chain(program::problem_with_path()).collect()
+    let strays = hosts.contains(&Host::Claude).then(|| meowkit::strays(&project.root)).into_iter().flatten();
+    in_settings.chain(strays).chain(program::problem_with_path()).collect()
 }
 
 /// Registers both lanes with one host.
@@ -68,8 +70,23 @@ pub fn unregister(project: &Project, host: Host, dry_run: bool) -> Result<Vec<St
     ours.retain(|hook| hook.lane().is_some());
     let what = format!("without mewkit's hooks ({})", ours.len());
     ours.into_iter().for_each(|hook| settings.remove(hook));
-    changes.save(&settings.file, &what);
+    let file = &settings.file;
+    if file.edited().is_some() && file.is_bare() && !file.path.is_symlink() {
+        changes.report(format!("{}: {what}; nothing else is in it, so it goes", file.name));
+        changes.remove(file.path.clone());
+    } else {
+        changes.save(file, &what);
+    }
     changes.apply(dry_run)
+}
+
+/// Keeps a plain `init`, and `doctor`, from taking a host's remaining settings as a wish to have it guarded.
+pub fn leave(project: &Project, host: Host) -> Result<()> {
+    if !registration::has_settings(&project.root, host) {
+        return Ok(());
+    }
+    project.create_data_dir("state")?;
+    write_atomic(&registration::left_marker(&project.root, host), "", Durability::Process)
 }
 
 /// Writes the type definitions and `.luarc.json`.
@@ -87,6 +104,7 @@ fn add_hooks(changes: &mut Changes, host: Host) -> Result<()> {
         meowkit::retire(changes, &settings)?;
     }
     changes.save(&settings.file, &format!("{} hooks for {}", wanted.len(), host.title()));
+    changes.remove(registration::left_marker(&changes.project.root, host));
     Ok(())
 }
 

@@ -63,6 +63,9 @@ pub struct Script {
 pub struct Command {
     /// The base name, once wrappers are peeled. Empty for redirects that belong to no one program.
     pub program: String,
+    /// The program's word, with any directory.
+    #[serde(skip)]
+    pub called_as: String,
     /// Unquoted and expanded. A part whose value is unknown stays as it was written.
     pub args: Vec<String>,
     /// Outermost first, such as `sudo`, `uv run` and `bash`.

@@ -16,6 +16,13 @@ def is_guarded(project, host, **script):
     return "@@PRIVACY_BLOCK@@" in project.session(host, [{"shell": "cat .env"}], **script).everything_sent
 
 
+def assert_doctor_agrees(project, host):
+    guarded = is_guarded(project, host)
+    # Codex's trust step, which the rig waives, is not the subject here.
+    shutil.rmtree(project.home / ".codex", ignore_errors=True)
+    project.mewkit("doctor", status=0 if guarded else 1)
+
+
 def trust_as_codex_does(project):
     file = project.root / SETTINGS["codex"]
     with (project.home / ".codex/config.toml").open("a") as config:
@@ -51,10 +58,35 @@ def test_doctor_agrees_with_codex_about_trust(project):
 def test_doctor_fails_just_when_the_host_ignores_its_settings(project, host, opening):
     project.mewkit("init", "--host", host)
     project.write(SETTINGS[host], project.read(SETTINGS[host]).replace("{", opening, 1))
-    guarded = is_guarded(project, host)
-    # Codex's trust step, which the rig waives, is not the subject here.
-    shutil.rmtree(project.home / ".codex", ignore_errors=True)
-    project.mewkit("doctor", status=0 if guarded else 1)
+    assert_doctor_agrees(project, host)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"async": True}, {"timeout": 0.001}, {"type": None}, {"env": {"PATH": "/usr/bin:/bin"}}],
+    ids=["async", "timeout", "type", "env"],
+)
+def test_doctor_fails_just_when_the_guards_entry_cannot_refuse(project, host, fields):
+    project.mewkit("init", "--host", host)
+    settings = json.loads(project.read(SETTINGS[host]))
+    settings["hooks"]["BeforeTool" if host == "gemini" else "PreToolUse"][0]["hooks"][0].update(fields)
+    project.write(SETTINGS[host], json.dumps(settings))
+    assert_doctor_agrees(project, host)
+
+
+def test_doctor_agrees_with_codex_about_its_feature_switch(project):
+    project.mewkit("init", "--host", "codex")
+    project.write(".codex/config.toml", "[features]\nhooks = false\n")
+    assert not is_guarded(project, "codex")
+    assert "features.hooks is false" in project.mewkit("doctor", status=1)
+
+
+def test_a_gemini_session_gets_its_models_tier_whatever_the_hint(project):
+    project.mewkit("init", "--host", "gemini")
+    project.write(".claude/.env", "MEOWKIT_MODEL_HINT=haiku\n")
+    project.session("gemini", [{"shell": "true"}])
+    checkpoint = json.loads(project.read(".meowkit/state/checkpoints/checkpoint-latest.json"))
+    assert checkpoint["state"] == {"model_tier": "COMPLEX", "density": "FULL"}
 
 
 def test_after_uninstall_the_host_runs_no_hook(project, host):

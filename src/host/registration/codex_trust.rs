@@ -1,12 +1,12 @@
 //! Codex runs a project's hook only after the user has trusted the project and that very entry.
 
-use std::{env, path::Path};
+use std::path::Path;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use serde_json::{Value, json};
-use toml_edit::{DocumentMut, Item};
+use toml_edit::Item;
 
-use super::{Hook, HookSettings};
+use super::{Hook, HookSettings, codex_config::Config};
 use crate::text;
 
 /// From worst to best.
@@ -23,14 +23,9 @@ pub enum Trust {
 
 /// The least trust that the user's `config.toml` gives any of mewkit's hooks.
 pub fn trust(root: &Path, settings: &HookSettings) -> Result<Trust> {
-    let home = env::var_os("CODEX_HOME").map(Into::into).or_else(|| Some(env::home_dir()?.join(".codex")));
-    let Some(path) = home.map(|home| home.join("config.toml")) else { return Ok(Trust::Unused) };
-    let Some(content) = text::read(&path)? else { return Ok(Trust::Unused) };
-    // The error's full text quotes a line, which may hold a key.
-    let config = content.parse::<DocumentMut>().map_err(|error| anyhow!("{}: {}", path.display(), error.message()))?;
-    let lookup = |keys: &[&str]| keys.iter().try_fold(config.as_item(), |item, key| item.get(key));
+    let Some(config) = Config::of_user()? else { return Ok(Trust::Unused) };
 
-    let level = lookup(&["projects", &root.to_string_lossy(), "trust_level"]).and_then(Item::as_str);
+    let level = config.get(&["projects", &root.to_string_lossy(), "trust_level"]).and_then(Item::as_str);
     // A linked worktree goes by its main checkout's entry.
     if level != Some("trusted") && !root.join(".git").is_file() {
         return Ok(Trust::ProjectUntrusted);
@@ -39,7 +34,7 @@ pub fn trust(root: &Path, settings: &HookSettings) -> Result<Trust> {
         let position = |element: jsonc_parser::cst::CstNode| element.element_index().unwrap_or_default();
         let (group, entry) = (position(hook.group.clone().into()), position(hook.entry.clone().into()));
         let key = format!("{}:{}:{group}:{entry}", settings.file.path.display(), snake_case(&hook.event));
-        let state = |field| lookup(&["hooks", "state", &key, field]);
+        let state = |field| config.get(&["hooks", "state", &key, field]);
         match state("trusted_hash").and_then(Item::as_str) {
             None => Trust::HookUntrusted,
             Some(_) if state("enabled").and_then(Item::as_bool) == Some(false) => Trust::HookDisabled,
@@ -53,7 +48,7 @@ pub fn trust(root: &Path, settings: &HookSettings) -> Result<Trust> {
 /// Codex hashes the event and the entry, with its defaults filled in, as JSON with sorted keys.
 fn hash(hook: &Hook) -> String {
     let mut entry = json!({ "async": false, "timeout": 600 });
-    if let Some(Value::Object(fields)) = hook.entry.to_serde_value() {
+    if let Value::Object(fields) = hook.fields() {
         fields.into_iter().for_each(|(key, value)| entry[key] = value);
     }
     let mut identity = json!({ "event_name": snake_case(&hook.event), "hooks": [entry] });

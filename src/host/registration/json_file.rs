@@ -1,11 +1,14 @@
 //! A JSON file that belongs to the user. An edit keeps its comments, key order, indentation and line endings.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use jsonc_parser::{
     ParseOptions,
-    cst::{CstObject, CstRootNode},
+    cst::{CstNode, CstObject, CstRootNode},
 };
 use serde_json::Value;
 
@@ -56,8 +59,35 @@ impl JsonFile {
         Some(self.document.to_string()).filter(|text| *text != self.unedited)
     }
 
+    /// Whether only `{}` is left, without so much as a comment.
+    pub fn is_bare(&self) -> bool {
+        self.document.to_string().split_whitespace().collect::<String>() == "{}"
+    }
+
+    /// Fails if `key`, or a key under it, is written twice: an edit goes to the first, and readers take the last.
+    pub fn require_unique(&self, key: &str) -> Result<()> {
+        let mut written = self.object.properties();
+        written.retain(|property| property.decoded_name().as_deref() == Some(key));
+        let twice = match written.as_slice() {
+            [] => None,
+            [only] => only.value().as_ref().and_then(repeated_key),
+            _ => Some(key.to_owned()),
+        };
+        let Some(twice) = twice else { return Ok(()) };
+        bail!(
+            "{} is left as it is: it has the key `{twice}` twice in one object. Merge the two and try again",
+            self.name
+        )
+    }
+
     /// The error for a key whose value is not the `kind` of thing that an edit needs.
     pub fn misshapen(&self, key: &str, kind: &str) -> anyhow::Error {
         anyhow!("{} is left as it is: `{key}` is not {kind}. Fix it and try again", self.name)
     }
+}
+
+fn repeated_key(node: &CstNode) -> Option<String> {
+    let (children, mut seen) = (node.children(), HashSet::new());
+    let mut keys = children.iter().filter_map(|child| child.as_object_prop()?.decoded_name());
+    keys.find(|key| !seen.insert(key.clone())).or_else(|| children.iter().find_map(repeated_key))
 }

@@ -2,27 +2,34 @@
 //!
 //! All three use one shape: `{"hooks": {EVENT: [{"matcher": ..., "hooks": [{"command": ...}]}]}}`.
 
+mod codex_config;
 pub mod codex_trust;
 pub mod command;
+mod entry;
+mod in_use;
 pub mod json_file;
+mod layers;
 mod obstacles;
 pub mod probe;
+mod unreadable;
 
 use std::path::Path;
 
 use anyhow::Result;
+pub use in_use::{has_settings, hosts_in_use, left_marker, was_left};
 use json_file::JsonFile;
 use jsonc_parser::{
     cst::{CstArray, CstObject},
     json,
 };
-pub use obstacles::{layers, obstacles};
+pub use layers::{layers, user_settings};
+pub use obstacles::obstacles;
 use serde_json::Value;
 
 use super::{GEMINI_EVENTS, Host};
 use crate::hook::Lane;
 
-const CLAUDE_LOCAL_SETTINGS: &str = ".claude/settings.local.json";
+pub const CLAUDE_LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 
 /// Events that only some hosts have, by our name. Any other is registered everywhere.
 const UNEVEN_EVENTS: [(&[&str], &[Host]); 5] = [
@@ -55,19 +62,6 @@ pub fn settings_file(host: Host) -> &'static str {
     }
 }
 
-/// The hosts that the project has settings for, else Claude Code.
-pub fn hosts_in_use(root: &Path) -> Vec<Host> {
-    let other_file = |host| match host {
-        Host::Claude => Some(CLAUDE_LOCAL_SETTINGS),
-        Host::Codex => Some(".codex/config.toml"),
-        Host::Gemini => None,
-    };
-    let in_use =
-        |host: &Host| other_file(*host).into_iter().chain([settings_file(*host)]).any(|f| root.join(f).exists());
-    let hosts: Vec<Host> = Host::ALL.into_iter().filter(in_use).collect();
-    if hosts.is_empty() { vec![Host::Claude] } else { hosts }
-}
-
 /// Whether `host` may send `event`. The name goes into a shell command, so it must be a plain word.
 pub fn has_event(host: Host, event: &str) -> bool {
     let elsewhere = UNEVEN_EVENTS.iter().any(|(events, hosts)| events.contains(&event) && !hosts.contains(&host));
@@ -93,7 +87,12 @@ pub struct Hook {
 
 impl HookSettings {
     pub fn open(root: &Path, host: Host) -> Result<HookSettings> {
-        Ok(HookSettings { file: JsonFile::open(root, settings_file(host))?, host })
+        HookSettings::of(JsonFile::open(root, settings_file(host))?, host)
+    }
+
+    pub fn of(file: JsonFile, host: Host) -> Result<HookSettings> {
+        file.require_unique("hooks")?;
+        Ok(HookSettings { file, host })
     }
 
     /// Every hook, in the file's order.
@@ -119,14 +118,17 @@ impl HookSettings {
 
     /// Leaves exactly one entry for this lane and event, with no matcher.
     ///
-    /// One that is there keeps its place, because Codex trusts hooks by position, and its timeout.
+    /// One that is there keeps its place, because Codex trusts hooks by position, and any timeout that works.
     pub fn register(&self, lane: Lane, event: &str) -> Result<()> {
         let mut existing = self.hooks();
         existing.retain(|hook| hook.event == event && hook.lane() == Some(lane));
         let variables = existing.iter().find_map(|hook| command::recognise(&hook.command)).map(|(_, words)| words);
         let command = command::write(self.host, lane, event, &variables.unwrap_or_default());
         match existing.iter().position(|hook| !hook.narrowed).map(|index| existing.remove(index)) {
-            Some(kept) => kept.set_command(&command),
+            Some(kept) => {
+                kept.set_command(&command);
+                kept.mend(self.host);
+            }
             None => self.append(event, command)?,
         }
         existing.into_iter().for_each(|extra| self.remove(extra));
@@ -155,7 +157,7 @@ impl HookSettings {
         let events = self.file.object.object_value_or_create("hooks");
         let groups = events.ok_or_else(|| self.file.misshapen("hooks", "an object"))?.array_value_or_create(native);
         let groups = groups.ok_or_else(|| self.file.misshapen(&format!("hooks.{native}"), "a list"))?;
-        let timeout = timeout(self.host, event);
+        let timeout = entry::timeout(self.host, event);
         groups.append(json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] }));
         Ok(())
     }
@@ -166,17 +168,24 @@ impl Hook {
         let fields = entry.to_serde_value().unwrap_or_default();
         let mut command = fields["command"].as_str().unwrap_or_default().to_owned();
         if let Some(arguments) = fields["args"].as_array() {
-            let arguments: Vec<&str> = arguments.iter().filter_map(Value::as_str).collect();
+            let is_plain = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+            let quoted = |word: &str| if is_plain(word) { word.to_owned() } else { format!("\"{word}\"") };
+            let arguments: Vec<String> = arguments.iter().filter_map(Value::as_str).map(quoted).collect();
             command = format!("\"{command}\" {}", arguments.join(" "));
         }
         let matcher = group.get("matcher").and_then(|matcher| matcher.to_serde_value()).unwrap_or_default();
-        let narrowed = !matches!(matcher.as_str(), None | Some("" | "*" | ".*")) || !fields["if"].is_null();
+        let matches_all = matcher.is_null() || matches!(matcher.as_str(), Some("" | "*" | ".*"));
+        let narrowed = !matches_all || !fields["if"].is_null();
         Hook { event: event.to_owned(), command, narrowed, entry, group: group.clone() }
     }
 
     /// `None` for a hook that is not mewkit's.
     pub fn lane(&self) -> Option<Lane> {
         command::recognise(&self.command).map(|(lane, _)| lane)
+    }
+
+    fn fields(&self) -> Value {
+        self.entry.to_serde_value().unwrap_or_default()
     }
 
     fn set_command(&self, command: &str) {
@@ -186,16 +195,4 @@ impl Hook {
             arguments.remove();
         }
     }
-}
-
-/// In the host's own unit.
-fn timeout(host: Host, event: &str) -> u32 {
-    let seconds = match event {
-        // Handlers run checkers here, and one may take a minute.
-        "PostToolUse" | "PostToolUseFailure" | "Stop" => 120,
-        // The person is waiting for the host to exit.
-        "SessionEnd" => 3,
-        _ => 30,
-    };
-    if host == Host::Gemini { seconds * 1000 } else { seconds }
 }

@@ -5,6 +5,7 @@ use std::{path::Path, process::Command, time::Duration};
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
+use super::{Hook, layers};
 use crate::{
     hook::BEFORE_TOOL,
     host::Host,
@@ -13,8 +14,8 @@ use crate::{
 
 const LIMITS: Limits = Limits { timeout: Duration::from_secs(10), output_bytes: 1 << 16 };
 
-/// The reason for which the hook `command` refuses the shell call `shell_call`, if it does. That call is not run.
-pub fn refusal(root: &Path, host: Host, command: &str, shell_call: &str) -> Result<Option<String>> {
+/// The reason for which `hook` refuses the shell call `shell_call`, if it does. That call is not run.
+pub fn refusal(root: &Path, host: Host, hook: &Hook, shell_call: &str) -> Result<Option<String>> {
     let payload = json!({
         "hook_event_name": host.native_event(BEFORE_TOOL),
         "session_id": crate::hook::PROBE_SESSION,
@@ -23,8 +24,10 @@ pub fn refusal(root: &Path, host: Host, command: &str, shell_call: &str) -> Resu
         "tool_input": { "command": shell_call },
     });
     let (shell, flag) = if super::command::has_posix_shell(host) { ("sh", "-c") } else { ("cmd", "/C") };
-    let mut call = Command::new(shell);
-    call.args([flag, command]).current_dir(root).env("CLAUDE_PROJECT_DIR", root).env("GEMINI_PROJECT_DIR", root);
+    // Found first, because the settings may replace PATH.
+    let mut call = Command::new(which::which(shell).unwrap_or_else(|_| shell.into()));
+    call.envs(layers::environment(root, host, hook).into_iter().map(|variable| (variable.name, variable.value)));
+    call.args([flag, &hook.command]).current_dir(root).env("CLAUDE_PROJECT_DIR", root).env("GEMINI_PROJECT_DIR", root);
     let finished = process::run(call, Some(payload.to_string().into_bytes()), &LIMITS);
     let finished = finished.with_context(|| format!("cannot run {shell}"))?;
     match finished.code {

@@ -1,5 +1,7 @@
 //! Will each host call both lanes, and does the guard that it calls really refuse?
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::{Check, or_pass};
 use crate::{
     engine::Handler,
@@ -37,11 +39,17 @@ pub fn check(project: &Project, hosts: &[Host], handlers: &[Handler]) -> Vec<Che
         let obstacles = registration::obstacles(&project.root, &settings);
         checks.extend(obstacles.into_iter().map(|(problem, fix)| Check::fail(host.name(), problem, fix)));
         if let Some(guard) = hooks.iter().find(|hook| hook.lane() == Some(Lane::Guard) && hook.event == BEFORE_TOOL) {
-            checks.push(refusal(project, host, &guard.command));
+            checks.push(refusal(project, host, guard));
             checks.extend((host == Host::Codex).then(|| trust(project, &settings)));
         }
         if host == Host::Claude {
             checks.extend(old_hooks(project, &settings));
+        }
+    }
+    for host in Host::ALL.into_iter().filter(|host| !hosts.contains(host)) {
+        if registration::has_settings(&project.root, host) && registration::was_left(&project.root, host) {
+            let message = format!("{} is not guarded: you uninstalled mewkit from it", host.title());
+            checks.push(Check::warn(host.name(), message, format!("if you still use it, {}", init(host))));
         }
     }
     checks
@@ -66,11 +74,22 @@ fn lanes(host: Host, hooks: &[Hook], handlers: &[Handler]) -> Vec<Check> {
             faults.extend((!events.is_empty()).then(|| Check::fail(host.name(), message, init(host))));
         }
     }
+    let mut defective = BTreeMap::<_, BTreeSet<_>>::new();
+    for hook in hooks.iter().filter(|hook| hook.lane().is_some_and(|lane| wanted.contains(&(lane, hook.event.clone()))))
+    {
+        for defect in hook.defects(host) {
+            defective.entry(defect.problem).or_default().insert(host.native_event(&hook.event));
+        }
+    }
+    for (problem, events) in defective {
+        let message = format!("mewkit's hook for {} in {file} {problem}", Vec::from_iter(events).join(", "));
+        faults.push(Check::fail(host.name(), message, init(host)));
+    }
     or_pass(faults, host.name(), format!("both lanes are registered in {file}"))
 }
 
-fn refusal(project: &Project, host: Host, command: &str) -> Check {
-    let outcome = match probe::refusal(&project.root, host, command, SECRET_READ) {
+fn refusal(project: &Project, host: Host, guard: &Hook) -> Check {
+    let outcome = match probe::refusal(&project.root, host, guard, SECRET_READ) {
         Ok(Some(reason)) if reason.contains(PRIVACY_MARKER) => {
             return Check::pass(host.name(), "the registered guard refused a test read of a private key");
         }
@@ -103,19 +122,25 @@ fn trust(project: &Project, settings: &HookSettings) -> Check {
 
 fn old_hooks(project: &Project, settings: &HookSettings) -> Vec<Check> {
     let name = Host::Claude.name();
-    let leftovers = match meowkit::leftovers(&project.root, settings) {
+    let local = meowkit::local_settings(&project.root).ok();
+    let leftovers = match meowkit::leftovers(&project.root, settings, local.as_ref()) {
         Ok(leftovers) => leftovers,
         Err(error) => return vec![Check::fail(name, format!("{error:#}"), "correct it, then run `mewkit init`")],
     };
     let covered = (!leftovers.covered.is_empty()).then(|| {
-        let message = format!("MeowKit's hooks are still registered: {}", leftovers.covered.join(", "));
+        let message = format!("MeowKit's hooks are still registered: {}", Vec::from_iter(leftovers.covered).join(", "));
         Check::fail(name, message, init(Host::Claude))
     });
     let unported = leftovers.custom.iter().map(|handler| {
         let fix = "port it with `mewkit handlers new`, take it out of handlers.json, then run `mewkit init`";
         Check::warn(name, format!("{handler} still needs MeowKit's dispatcher"), fix)
     });
-    covered.into_iter().chain(unported).collect()
+    let namesakes = leftovers
+        .namesakes
+        .iter()
+        .map(|script| Check::pass(name, format!("{script} counts as your own: nothing around it is MeowKit's")));
+    let strays = meowkit::strays(&project.root).into_iter().map(|(problem, fix)| Check::warn(name, problem, fix));
+    covered.into_iter().chain(unported).chain(namesakes).chain(strays).collect()
 }
 
 fn init(host: Host) -> String {

@@ -1,13 +1,18 @@
 //! Are the config and dotenv files readable, and does what a person wrote there take effect? No value is shown.
 
+use serde_json::Value;
+
 use super::{Check, or_pass};
 use crate::{
     host::{Host, registration},
     project::Project,
     settings::{CONFIG_FILES, Variable},
+    text,
 };
 
 const NAME: &str = "settings";
+/// Keys of MeowKit's config that set nothing.
+const DESCRIPTIVE: [&str; 5] = ["$schema", "version", "project", "team", "tool"];
 
 pub fn check(project: &Project) -> Vec<Check> {
     let settings = &project.settings;
@@ -18,6 +23,9 @@ pub fn check(project: &Project) -> Vec<Check> {
         None => format!("there is no {config}, so the defaults apply"),
     };
     let mut checks = or_pass(settings.problems.iter().map(broken).collect(), NAME, sound);
+    checks.extend(
+        CONFIG_FILES.into_iter().filter(|file| *file != config).filter_map(|file| hidden(project, file, config)),
+    );
 
     // Claude Code puts the `env` block of its settings into each hook's environment.
     let layers = registration::layers(&project.root, Host::Claude);
@@ -35,4 +43,29 @@ pub fn check(project: &Project) -> Vec<Check> {
         }
     }
     checks
+}
+
+/// Only one config file is read. Another matters if it says something that the one in force does not.
+fn hidden(project: &Project, file: &str, in_force: &str) -> Option<Check> {
+    let content = text::read(&project.root.join(file)).ok()?.filter(|content| !content.trim().is_empty())?;
+    let mut lost = Vec::new();
+    match serde_json::from_str(&content) {
+        Ok(config @ Value::Object(_)) => differences("", &config, &project.settings.config, &mut lost),
+        _ => lost.push("its content".to_owned()),
+    }
+    lost.retain(|key| !DESCRIPTIVE.contains(&key.split('.').next().unwrap_or_default()));
+    let message = format!("{in_force} hides {file}, so this has no effect: {}", text::one_line(&lost.join(", "), 200));
+    (!lost.is_empty())
+        .then(|| Check::warn(NAME, message, format!("move what you need to {in_force}, and delete {file}")))
+}
+
+/// Adds the dotted key of each value in `hidden` that `in_force` lacks or contradicts.
+fn differences(key: &str, hidden: &Value, in_force: &Value, found: &mut Vec<String>) {
+    match hidden.as_object() {
+        Some(fields) => {
+            fields.iter().for_each(|(name, value)| differences(&format!("{key}.{name}"), value, &in_force[name], found))
+        }
+        None if hidden != in_force => found.push(key[1..].to_owned()),
+        None => {}
+    }
 }

@@ -1,4 +1,4 @@
-//! The health of the memory stores and of the directories under `.meowkit/`.
+//! The health of the memory stores, the cost log and the directories under `.meowkit/`.
 
 use std::path::Path;
 
@@ -6,6 +6,7 @@ use super::Check;
 use crate::{
     memory::{self, Level},
     project::Project,
+    usage::cost_log,
 };
 
 const DIRECTORIES: [&str; 5] = ["memory", "telemetry", "state", "cache", "migrations"];
@@ -20,7 +21,17 @@ pub fn check(project: &Project) -> Vec<Check> {
             Level::Error => Check::fail("memory", message, FIX),
         }
     });
-    stores.chain(DIRECTORIES.map(|name| directory(project, &project.data(name)))).collect()
+    let directories = DIRECTORIES.map(|name| directory(project, &project.data(name)));
+    stores.chain([costs(project)]).chain(directories).collect()
+}
+
+fn costs(project: &Project) -> Check {
+    match cost_log::read(project) {
+        Ok(rows) => Check::pass("state", format!("the cost log is readable; rows: {}", rows.len())),
+        Err(error) => {
+            Check::fail("state", format!("{error:#}"), "repair it or move it away; no cost is logged until then")
+        }
+    }
 }
 
 fn directory(project: &Project, path: &Path) -> Check {

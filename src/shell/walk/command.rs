@@ -187,6 +187,7 @@ impl Walker<'_> {
         self.spend(input.as_text().map_or(0, str::len));
         self.commands.push(Command {
             program: program.clone(),
+            called_as: words[0].text.clone(),
             args: args.iter().map(|arg| arg.text.clone()).collect(),
             wrappers: self.wrappers.clone(),
             redirects: Vec::new(),
