@@ -25,6 +25,7 @@ function shell.parse(line, cwd) end
 ---@field stdin? string The text of a heredoc or here-string, or of an `echo` piped in.
 ---@field reads string[]
 ---@field writes mewkit.ShellWrite[]
+---@field unnamed_writes mewkit.ShellWrite[] Those whose file cannot be told. `path` is as written, such as `$OUT`.
 ---@field status "proven"|"piped"|"hidden"|"background" What an exit status of 0 for the whole line says of it.
 ---@field git? mewkit.GitCall When the program is git.
 

@@ -76,6 +76,8 @@ pub struct Command {
     #[serde(serialize_with = "slashed_list")]
     pub reads: Vec<PathBuf>,
     pub writes: Vec<Write>,
+    /// Writes whose file cannot be told. The path is as it was written, such as `$OUT`.
+    pub unnamed_writes: Vec<Write>,
     pub status: Status,
     pub git: Option<git_call::GitCall>,
 }

@@ -37,6 +37,7 @@ pub fn describe(program: &str, args: &[Value], stdin: Option<&str>, effects: &mu
         "tee" => text::tee(args, stdin, effects),
         "sqlite3" => text::sqlite(args, stdin, effects),
         "dotenv" | "dotenvx" | "vercel" => text::dotenv(program, args, effects),
+        "mewkit" => text::mewkit(args, effects),
         "touch" => text::touch(args, effects),
         "patch" => text::patch(args, stdin, effects),
         _ if inline::describe(program, args, stdin, effects) => {}
@@ -54,6 +55,7 @@ pub struct Effects<'a> {
     pub stdin_file: Option<Value>,
     pub reads: Vec<PathBuf>,
     pub writes: Vec<Write>,
+    pub unnamed_writes: Vec<Write>,
     /// File operands that could not be told.
     pub unclear: Vec<String>,
     /// Lines that the program hands to a shell.
@@ -69,6 +71,7 @@ impl<'a> Effects<'a> {
             stdin_file: None,
             reads: Vec::new(),
             writes: Vec::new(),
+            unnamed_writes: Vec::new(),
             unclear: Vec::new(),
             lines: Vec::new(),
         }
@@ -86,8 +89,16 @@ impl<'a> Effects<'a> {
     pub fn write_text(&mut self, file: &Value, kind: WriteKind, added: Option<&str>) {
         // The same text can go to any number of files, and only the first few get a copy.
         let added = added.filter(|_| self.writes.len() < 8);
+        let unclear = self.unclear.len();
         let path = self.path(file).map(|path| if kind == WriteKind::Delete { path } else { self.disk.follow(path) });
+        if self.unclear.len() > unclear {
+            self.write_unnamed(file, kind);
+        }
         self.writes.extend(path.map(|path| Write { path, kind, added: added.map(str::to_owned) }));
+    }
+
+    fn write_unnamed(&mut self, file: &Value, kind: WriteKind) {
+        self.unnamed_writes.push(Write { path: crate::text::prefix(&file.text, 1000).into(), kind, added: None });
     }
 
     /// The file that an operand names. One that cannot be told is noted as unclear.

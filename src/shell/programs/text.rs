@@ -53,6 +53,18 @@ pub fn dotenv(program: &str, args: &[Value], effects: &mut Effects) {
     }
 }
 
+/// A scrubbed secret file still shows what the scrub misses, and a scan quotes what it finds.
+pub fn mewkit(args: &[Value], effects: &mut Effects) {
+    let options = Options::parse(args, "--file");
+    match options.operands.split_first() {
+        _ if options.has("-h --help") => {}
+        Some((command, files)) if matches!(command.text.as_str(), "scrub" | "scan") => {
+            files.iter().for_each(|file| effects.read(file));
+        }
+        _ => options.values("--file").for_each(|file| effects.read(file)),
+    }
+}
+
 /// The database is changed if a statement in sight says so.
 pub fn sqlite(args: &[Value], stdin: Option<&str>, effects: &mut Effects) {
     const CHANGES: [&str; 8] = ["insert", "update", "delete", "replace", "create", "drop", "alter", ".import"];

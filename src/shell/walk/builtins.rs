@@ -41,6 +41,7 @@ impl Walker<'_> {
             ("printf", [format, ..]) if *format != "-v" => return self.printf(args).map(Stream::text),
             ("cat", [] | ["-"]) | ("tee", _) if !matches!(input, Stream::Absent) => return Some(input.clone()),
             ("sort" | "uniq" | "head" | "tail", _) if matches!(input, Stream::Found(_)) => return Some(input.clone()),
+            ("mktemp", _) => return line(self.temporary_path(args)?),
             ("pwd", _) => return line(Value::known(paths::slashed(cwd?))),
             ("git", ["rev-parse", "--show-toplevel"]) => {
                 return line(Value::known(paths::slashed(cwd?.ancestors().find(|top| top.join(".git").exists())?)));
@@ -53,6 +54,15 @@ impl Walker<'_> {
             _ => return None,
         }
         Some(Stream::Absent)
+    }
+
+    /// A name like the one that `mktemp` would print. One that may be in the project is left unknown.
+    fn temporary_path(&self, args: &[Value]) -> Option<Value> {
+        let options = Options::parse(args, "-p --suffix");
+        let template = options.operands.first().filter(|_| !options.has("-t --tmpdir"));
+        let place = options.value("-p --tmpdir").or(template).map_or("/tmp", |place| &place.text);
+        let is_usual = Path::new(place).starts_with("/tmp") && !self.shell.variables.contains_key("TMPDIR");
+        is_usual.then(|| Value::known(format!("/tmp/tmp.{:010}", self.commands.len())))
     }
 
     fn change_directory(&mut self, program: &str, args: &[Value]) {

@@ -34,7 +34,12 @@ impl Walker<'_> {
         input: &Stream,
     ) -> Stream {
         let first = self.commands.len();
-        let words = self.expand_all(words, context);
+        let (settings, rest) = words.split_at(unseen::env_settings(words));
+        let mut words = self.expand_all(settings, context);
+        if !settings.is_empty() && unseen::settle_loaded(&mut self.commands[first..]) {
+            words.retain(|word| word.known || !word.text.starts_with(['$', '`']));
+        }
+        words.extend(self.expand_all(rest, context));
         if words.first().is_some_and(|name| listed("export source .", &name.text)) {
             unseen::settle_loaded(&mut self.commands[first..]);
         }
@@ -180,10 +185,11 @@ impl Walker<'_> {
             effects.stdin_file = Some(file.clone());
         }
         programs::describe(&program, args, input.as_text(), &mut effects);
-        let Effects { reads, writes, unclear, lines, .. } = effects;
+        let Effects { reads, writes, unnamed_writes, unclear, lines, .. } = effects;
         self.unclear.extend(unclear);
         // The operands of `git add` and its like are files too, though neither read nor written.
-        self.files += (reads.len() + writes.len()).max(if program == "git" { args.len() } else { 0 });
+        self.files +=
+            (reads.len() + writes.len() + unnamed_writes.len()).max(if program == "git" { args.len() } else { 0 });
         self.spend(input.as_text().map_or(0, str::len));
         self.commands.push(Command {
             program: program.clone(),
@@ -194,6 +200,7 @@ impl Walker<'_> {
             stdin: input.as_text().map(str::to_owned),
             reads,
             writes,
+            unnamed_writes,
             status: context.status,
             git: (program == "git").then(|| GitCall::parse(args, &self.shell.cwd.path)).flatten(),
         });
@@ -279,7 +286,7 @@ impl Walker<'_> {
                 effects.write_text(target, kind, written.as_text());
             }
         }
-        let Effects { reads, writes, unclear, .. } = effects;
+        let Effects { reads, writes, unnamed_writes, unclear, .. } = effects;
         self.unclear.extend(unclear);
         if let Some((at, status)) = apart {
             let entry = Command { cwd: cwd.path, wrappers: self.wrappers.clone(), status, ..Command::default() };
@@ -289,6 +296,7 @@ impl Walker<'_> {
         let command = &mut self.commands[at];
         command.reads.extend(reads);
         command.writes.extend(writes);
+        command.unnamed_writes.extend(unnamed_writes);
         let listed = redirects.files.into_iter().map(|(operator, target)| Redirect { operator, target: target.text });
         command.redirects.extend(listed);
         output

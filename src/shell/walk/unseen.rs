@@ -4,6 +4,7 @@ use crate::shell::{
     Command,
     expand::Value,
     options::{Options, listed},
+    syntax::{Part, Word},
 };
 
 /// Programs that send what they read nowhere but to their output.
@@ -20,11 +21,29 @@ pub fn settle_pipe(commands: &mut [Command]) {
     }
 }
 
-/// For the substitutions in `export $(cat a)` and `source <(cat a)`.
-pub fn settle_loaded(commands: &mut [Command]) {
-    if commands.iter().all(only_filters) {
+/// For the substitutions in `export $(cat a)` and `source <(cat a)`. True if they only pass a file on.
+pub fn settle_loaded(commands: &mut [Command]) -> bool {
+    let is_loaded = commands.iter().all(only_filters);
+    if is_loaded {
         commands.iter_mut().for_each(|command| command.reads.clear());
     }
+    is_loaded
+}
+
+/// How many words of `env $(cat a) COMMAND` come before the command. 0 for any other line, or one that prints them.
+pub fn env_settings(words: &[Word]) -> usize {
+    let is_named = |word: &Word, names| matches!(word.as_slice(), [Part::Bare(name)] if listed(names, name));
+    let is_substitution = |word: &Word| matches!(word.as_slice(), [Part::Commands { quoted: false, .. }]);
+    let is_setting = |word: &&Word| match word.as_slice() {
+        [Part::Bare(text)] => text == "-i" || text.contains('='),
+        _ => is_substitution(word),
+    };
+    let Some((_, args)) = words.split_first().filter(|(first, _)| is_named(first, "env")) else { return 0 };
+    let (settings, command) = args.split_at(args.iter().take_while(is_setting).count());
+    let runs = command.first().is_some_and(|word| {
+        matches!(word.as_slice(), [Part::Bare(name)] if !name.starts_with('-')) && !is_named(word, "env printenv")
+    });
+    if runs && settings.iter().any(is_substitution) { settings.len() + 1 } else { 0 }
 }
 
 fn shows_nothing(command: &Command) -> bool {
