@@ -65,3 +65,20 @@ fn a_bad_pattern_is_reported_and_the_other_rules_go_on() {
     assert_has(reply.block(), &["line 1", "line 2"]);
     assert_has(reply.notice(), &["a pattern is ignored: `acme-(` in scrub.patterns"]);
 }
+
+#[test]
+fn the_hosts_copy_of_the_old_file_tells_which_line_an_edit_changed() {
+    let scratch = Scratch::new();
+    scratch.manifest(r#"{ name = "build-verify", enabled = false }"#);
+    scratch.write("a.ts", "let old: any;\nlet changed: any;\np.innerHTML = q;\n");
+    let edit = |old: &str, new: &str, original: &str| {
+        let input = json!({ "file_path": scratch.path("a.ts"), "old_string": old, "new_string": new });
+        let mut payload = scratch.after("Edit", input);
+        payload["tool_response"] = json!({ "originalFile": original });
+        scratch.run(&payload).block().to_owned()
+    };
+    let said = edit("string", "any", "let old: any;\nlet changed: string;\np.innerHTML = q;\n");
+    assert!(said.contains("line 2") && !said.contains("line 1") && !said.contains("line 3"), "{said}");
+    let said = edit("'' // ", "", "let old: any;\nlet changed: any;\np.innerHTML = '' // q;\n");
+    assert!(said.contains("line 3") && !said.contains("`any`"), "{said}");
+}

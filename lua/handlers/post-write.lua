@@ -4,6 +4,8 @@ local modes = require("lib.modes")
 local rules = require("lib.write-rules")
 
 local MOST_SHOWN = 20
+-- How many bytes on each side of an edit may belong to its statement.
+local AROUND = 500
 
 ---@class write.Report
 ---@field findings write.Finding[]
@@ -48,13 +50,63 @@ local function check_added(event, edit)
   end
 end
 
+---The file before an edit that replaced text in it, and the span of `content` where that happened.
+---@param edit mewkit.Edit
+---@param content string
+---@return string? before nil when it cannot be told.
+---@return integer first
+---@return integer last
+local function undone(edit, content)
+  local added, removed, original = edit.added or "", edit.removed or "", edit.original
+  local first = original and original:find(removed, 1, true)
+  if original and first then
+    local is_once = #content - #original == #added - #removed and not original:find(removed, first + 1, true)
+    return original, first, is_once and first + #added or #content
+  elseif original and original:find(removed:match("[^\r\n]*"), 1, true) then
+    return original, 1, #content
+  elseif not added:find("%S") then
+    return nil, 0, 0
+  end
+  -- The host has not said where, so each place that has the added text is taken for it.
+  local pieces, from, at = {}, 1, content:find(added, 1, true)
+  first = at
+  while at do
+    pieces[#pieces + 1], from = content:sub(from, at - 1), at + #added
+    at = content:find(added, from, true)
+  end
+  pieces[#pieces + 1] = content:sub(from)
+  return first and table.concat(pieces, removed), first or 0, from
+end
+
+---As `check_added`, with the findings that need the text around the edit, as when `string` becomes `any`.
+---@param event mewkit.Event
+---@param edit mewkit.Edit
+---@return write.Report?
+local function check_edit(event, edit)
+  local report = check_added(event, edit)
+  local replaces = edit.kind == "modify" and (edit.removed or "") ~= "" and event.tool.status ~= "failed"
+  local content = replaces and report and report.place == edit.path and mewkit.fs.read(edit.file)
+  if not (report and content) then
+    return report
+  end
+  local before, first, last = undone(edit, content)
+  local near = before and content:sub(math.max(1, first - AROUND), last + AROUND)
+  local is_suspect = near and (#rules.suspected(rules.language(edit.path), near) > 0 or #mewkit.secrets(near) > 0)
+  local after = is_suspect and inspect(edit, content) or {}
+  if before and #after > #report.findings then
+    local lines = require("lib.write-findings")
+    report.findings = lines.joined(report.findings, lines.gained(after, inspect(edit, before), edit.added or ""))
+  end
+  return report
+end
+
 ---@param event mewkit.Event
 ---@param edit mewkit.Edit
 ---@return write.Report?
 local function check_file(event, edit)
   local files = require("lib.files")
   if not files.is_code(files.kind(edit)) then
-    return check_added(event, edit)
+    return check_edit(event, edit)
   end
   local content = mewkit.fs.read(edit.file)
   if not content then
@@ -109,7 +161,7 @@ return function(event)
   for _, edit in ipairs(event.edits) do
     if edit.kind ~= "delete" and not is_read[edit.file] then
       is_read[edit.file] = scope == "file"
-      reports[#reports + 1] = (scope == "file" and check_file or check_added)(event, edit)
+      reports[#reports + 1] = (scope == "file" and check_file or check_edit)(event, edit)
     end
   end
   return verdict(reports, scope == "block-only" and { "BLOCK" } or { "BLOCK", "WARN" })

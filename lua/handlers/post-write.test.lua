@@ -149,3 +149,51 @@ test("shows BLOCK first, and counts what it leaves out", function(t)
   local result = t.write("a.sh", ("chmod 777 a\n"):rep(30) .. "rm -rf /")
   result:blocks("line 31", "line 19 ", "... and 11 more."):lacks("line 20 ")
 end)
+
+test("sees a finding that an edit to part of a statement brings about", function(t)
+  for _, case in ipairs({
+    { "a.ts", "function f(a: string) {}", "string", "any", "`any`" },
+    { "a.js", "node.textContent = name", "textContent", "innerHTML", "XSS" },
+    { "a.js", "node.innerHTML = DOMPurify.sanitize(bio)", "DOMPurify.sanitize(bio)", "bio", "XSS" },
+    { "a.py", "password = os.environ['P']", "os.environ['P']", '"' .. PASSWORD .. '"', "secret" },
+    { "a.py", ('password = "%s"'):format(PASSWORD), PASSWORD, "Thistle4Juniper56", "secret" },
+    { "a.js", "query(`SELECT a\n  FROM t\n  WHERE b = $1`)", "$1", "${b}", "SQL" },
+  }) do
+    t.file(case[1], "\n" .. case[2] .. "\n")
+    t.edit(case[1], case[3], case[4]):blocks(case[5], "line 2 in " .. case[1]):lacks("hunter2")
+  end
+end)
+
+test("is quiet when an edit changes another part of a line", function(t)
+  t.file("a.ts", ('let old: any = first\nconst password = "%s" // one\n'):format(PASSWORD))
+  t.edit("a.ts", "first", "second"):is_silent()
+  t.edit("a.ts", "// one", "// two"):is_silent()
+end)
+
+test("sees SQL that is given to a query builder", function(t)
+  for _, case in ipairs({
+    { "a.rb", [[User.where("name = '#{params[:name]}'")]] },
+    { "a.rb", [[scope :by, ->(c) { order("#{c} desc") }]] },
+    { "a.rb", [[User.where.not "id = #{id}"]] },
+    { "a.rb", "run(<<~SQL)\n  SELECT a FROM t\n  WHERE b = #{b}\nSQL" },
+    { "a.ts", "users.whereRaw(`name = '${name}'`)" },
+  }) do
+    t.write(case[1], case[2]):blocks("SQL built from strings at line 1")
+  end
+  for _, case in ipairs({
+    { "a.rb", [[User.where("name LIKE ?", "%#{q}%").where(city: "#{city}").where("#{table_name}.id = ?", id)]] },
+    { "a.rb", 'puts "where #{x}"\n# User.where("a = #{b}")\nsay(<<~TEXT)\n  Hello #{name}\nTEXT' },
+    { "a.ts", 'teams.where(`members.${id}`, "==", true)' },
+  }) do
+    t.write(case[1], case[2]):is_silent()
+  end
+end)
+
+test("leaves a stock login to a local service alone", function(t)
+  for _, login in ipairs({ "postgres:postgres@localhost:5432", "app:app@db", "guest:guest@127.0.0.1" }) do
+    t.write("a.py", ('URL = "postgres://%s/app"'):format(login)):is_silent()
+  end
+  for _, login in ipairs({ "postgres:postgres@db.acme.io", "app:" .. PASSWORD .. "@localhost" }) do
+    t.write("a.py", ('URL = "postgres://%s/app"'):format(login)):blocks("secret")
+  end
+end)

@@ -30,10 +30,11 @@ local SYNTAX = {
   markup = { special = "[\\\"'`/<]", line = SLASH, blocks = MARKUP, long = "`" },
   config = { special = "[\\\"'#/]", line = { ["//"] = true, ["#"] = true }, blocks = {}, long = "" },
   python = { special = "[\\\"'#]", line = HASH, blocks = {}, long = "" },
+  ruby = { special = "[\\\"'#]", line = HASH, blocks = {}, long = "" },
   sql = { special = "[\"'/-]", line = DASH, blocks = STARS, long = "" },
   lua = { special = "[\\\"'-]", line = DASH, blocks = { ["--[["] = "]]" }, long = "" },
 }
-SYNTAX.component, SYNTAX.ruby, SYNTAX.shell = SYNTAX.markup, SYNTAX.python, SYNTAX.python
+SYNTAX.component, SYNTAX.shell = SYNTAX.markup, SYNTAX.python
 
 ---@param text string
 ---@return string
@@ -55,7 +56,8 @@ local function comment_end(text, at, syntax)
   local before = text:sub(at - 1, at - 1)
   local is_hash = syntax.line[two:sub(1, 1)] and (at == 1 or before:find("%s"))
   local is_pair = syntax.line[two] and before ~= ":" and (syntax ~= SYNTAX.config or text:find("^%s", at + 2))
-  if is_hash or is_pair then
+  local interpolates = syntax == SYNTAX.ruby and two == "#{"
+  if (is_hash and not interpolates) or is_pair then
     return (text:find("\n", at, true) or #text + 1) - 1
   end
 end

@@ -1,4 +1,6 @@
 -- Finds string literals that hold SQL and have values spliced into them.
+local among = require("lib.among")
+
 local M = {}
 
 -- How a statement or a clause opens. In small letters, more of it must be there to tell it from a message.
@@ -19,6 +21,12 @@ local OPENINGS = {
   "^drop%s+table%s",
 }
 
+-- Query builders' methods whose first argument is a piece of SQL.
+local RAW_METHODS = "whereRaw orWhereRaw havingRaw orderByRaw selectRaw joinRaw"
+local CONDITION_METHODS = "where andWhere orWhere Where having"
+local RAILS_METHODS = "where rewhere not having order reorder group joins select pluck find_by exists? delete_by "
+  .. "destroy_by update_all delete_all find_by_sql count_by_sql sql"
+
 -- What interpolates in a double-quoted string. The capture is the start of the expression.
 local INTERPOLATION = {
   ruby = "#{([%w_.@]*)",
@@ -33,7 +41,8 @@ local BRACES = "{([%w_.]*)"
 ---@return boolean
 local function is_value(name)
   local lower = name:lower()
-  return not (name:find("^%u[%u%d_]+$") or lower:find("placeholder", 1, true) or lower:find("^columns$"))
+  local is_quoted = lower:find("table_name$") or lower:find("%.quote") or lower:find("sanitize_sql", 1, true)
+  return not (is_quoted or name:find("^%u[%u%d_]+$") or lower:find("placeholder", 1, true) or lower:find("^columns$"))
 end
 
 ---@param body string
@@ -89,6 +98,38 @@ local function is_spliced(text, literal, language)
   return is_formatted ~= nil or (quote == '"' and interpolates(body, INTERPOLATION[language]))
 end
 
+---Whether a literal is given to a query builder as SQL, as in `where("name = '#{name}'")`.
+---@param text string
+---@param literal source.Literal
+---@param language string
+---@return boolean
+local function is_fragment(text, literal, language)
+  local before = text:sub(math.max(1, literal.first - 60), literal.first - 1)
+  local dot, method = before:match("(%.?)%f[%w_]([%w_]+%??)[ (][%s[]*$")
+  if language == "ruby" then
+    -- Outside a chain, `group` and `select` belong to other libraries.
+    return among(RAILS_METHODS, method) and (dot == "." or among("where order joins find_by_sql", method))
+  end
+  return among(RAW_METHODS, method) or (among(CONDITION_METHODS, method) and literal.body:find("[=<>]%s") ~= nil)
+end
+
+---Adds where each Ruby heredoc starts that holds SQL and interpolates a value.
+---@param text string
+---@param found integer[]
+local function add_heredocs(text, found)
+  local resume = 1
+  for place, tag, start in text:gmatch('()<<[~-]"?(%u[%u_]*)[^\n]*\n()') do
+    local at = place --[[@as integer]]
+    if at >= resume then
+      resume = text:find("\n[ \t]*" .. tag .. "%f[^%w_]", start - 1) or #text
+      local body, line = text:sub(start, resume), text:sub(math.max(1, at - 200), at):match("[^\n]*$")
+      local is_spliced_sql = (tag == "SQL" or is_sql(body)) and interpolates(body, INTERPOLATION.ruby)
+      found[#found + 1] = is_spliced_sql and not line:find("^%s*#") and at or nil
+    end
+  end
+  table.sort(found)
+end
+
 ---Where each such literal starts.
 ---@param text string
 ---@param literals source.Literal[]
@@ -98,11 +139,16 @@ function M.find(text, literals, language)
   local found, open_until = {}, nil
   for _, literal in ipairs(literals) do
     -- A statement may go on in the next literal: "SELECT ... " + "ORDER BY " + column.
-    local is_statement = (open_until and literal.first <= open_until) or is_sql(literal.body)
+    local is_statement = (open_until and literal.first <= open_until)
+      or is_sql(literal.body)
+      or is_fragment(text, literal, language)
     open_until = is_statement and text:match("^[%s+.]*f?()", literal.last + 1) or nil
     if is_statement and is_spliced(text, literal, language) then
       found[#found + 1], open_until = literal.first, nil
     end
+  end
+  if language == "ruby" then
+    add_heredocs(text, found)
   end
   return found
 end

@@ -1,4 +1,5 @@
 -- Turns what post-write suspects in a text into findings. Loaded only once a keyword or a secret has been seen.
+local among = require("lib.among")
 local files = require("lib.files")
 local mewkit = require("mewkit")
 local rules = require("lib.write-rules")
@@ -21,6 +22,15 @@ local MARK = "\0\1\0"
 local UNQUOTED = { config = true, shell = true, markup = true }
 -- How much of a line is searched for in another text.
 local COMPARED = 200
+local STOCK_PASSWORDS =
+  "postgres mysql root admin guest redis mongo rabbitmq minioadmin password secret test dev example"
+
+---@param a write.Finding
+---@param b write.Finding
+---@return boolean
+local function by_line(a, b)
+  return a.line < b.line or (a.line == b.line and a.what < b.what)
+end
 
 ---@param rule write.Rule
 ---@param subject write.Subject
@@ -44,6 +54,18 @@ local function lines_matching(rule, subject, parts)
     lines[#lines + 1] = line ~= lines[#lines] and line or nil
   end
   return lines
+end
+
+---Whether a line's only secret is a stock login to a local service, as in `postgres://postgres:postgres@localhost`.
+---@param line string
+---@return boolean
+local function is_local_login(line)
+  local rest, count = line:gsub("://([%w_.-]*):([%w_.-]+)@([%w_.-]+)", function(user, password, host)
+    -- A name with no dot is a container's.
+    local is_local = not host:find(".", 1, true) or among("127.0.0.1 0.0.0.0 host.docker.internal", host)
+    return is_local and (password == user or among(STOCK_PASSWORDS, password)) and "://" .. host or nil
+  end)
+  return count > 0 and rest ~= line and #mewkit.secrets(rest) == 0
 end
 
 ---A vendor's credential counts wherever it is. A value that only has a secret's name counts in code alone.
@@ -85,7 +107,10 @@ function M.find(edit, subject, suspected, secrets)
   for line, kind in pairs(kinds) do
     local what = kind == "SECRET" and "hard-coded secret" or ("hard-coded secret (%s)"):format(kind)
     local level = kind == "SECRET" and is_test and "WARN" or "BLOCK"
-    add({ level = level, what = what, fix = "read it from the environment or a secret store" }, line)
+    lines = lines or source.lines(subject.text)
+    if not is_local_login(lines[line]) then
+      add({ level = level, what = what, fix = "read it from the environment or a secret store" }, line)
+    end
   end
   for _, rule in ipairs(suspected) do
     for _, line in ipairs(lines_matching(rule, subject, parts)) do
@@ -95,9 +120,7 @@ function M.find(edit, subject, suspected, secrets)
   if #findings == 0 or files.kind(edit) == "ignored" or files.kind(edit) == "data" then
     return {}
   end
-  table.sort(findings, function(a, b)
-    return a.line < b.line or (a.line == b.line and a.what < b.what)
-  end)
+  table.sort(findings, by_line)
   return findings
 end
 
@@ -139,6 +162,52 @@ function M.among(in_file, added)
     kept[#kept + 1] = (is_added[finding.source] or rules.has_any(finding.source, fragments)) and finding or nil
   end
   return kept
+end
+
+---@param findings write.Finding[]
+---@param others write.Finding[]
+---@param key fun(finding: write.Finding): string
+---@return write.Finding[] findings Those that are left once each of `others` has taken one with its key.
+local function without(findings, others, key)
+  local counts, left = {}, {}
+  for _, other in ipairs(others) do
+    counts[key(other)] = (counts[key(other)] or 0) + 1
+  end
+  for _, finding in ipairs(findings) do
+    counts[key(finding)] = (counts[key(finding)] or 0) - 1
+    left[#left + 1] = counts[key(finding)] < 0 and finding or nil
+  end
+  return left
+end
+
+---The findings that an edit brought into a file. One that was on its line before the line changed is not new.
+---@param after write.Finding[]
+---@param before write.Finding[]
+---@param added string
+---@return write.Finding[]
+function M.gained(after, before, added)
+  local function exact(finding)
+    return finding.what .. "\n" .. finding.source
+  end
+  local changed, fragment = without(after, before, exact), added:match("%S[^\r\n]*%S") or ""
+  return without(changed, without(before, after, exact), function(finding)
+    -- One secret in the place of another is new.
+    local is_written = finding.source:find(fragment, 1, true)
+      and not mewkit.scrub(finding.source):find(fragment, 1, true)
+    return is_written and exact(finding) or finding.what
+  end)
+end
+
+---@param findings write.Finding[]
+---@param more write.Finding[]
+---@return write.Finding[] all Each once, in order of line.
+function M.joined(findings, more)
+  local all = without(more, findings, function(finding)
+    return finding.line .. finding.what
+  end)
+  table.move(findings, 1, #findings, #all + 1, all)
+  table.sort(all, by_line)
+  return all
 end
 
 return M

@@ -28,6 +28,7 @@ local RULES = {
     words = {
       "SELECT", "INSERT", "UPDATE", "DELETE", "DROP ", "WHERE ", "AND ",
       "select ", "insert into", "update ", "delete from", "drop table",
+      "#{", "here(", "having(", "Raw(",
     },
     sql = true,
   },

@@ -39,6 +39,7 @@
 ---@field kind "write"|"modify"|"delete"
 ---@field added? string nil when unknown.
 ---@field removed? string nil when unknown.
+---@field original? string After a replacement, the whole file as it was, if the host says.
 
 ---@class (exact) mewkit.Verdict
 ---@field context? string Text for the model.

@@ -66,6 +66,7 @@ fn edit_to_lua(lua: &Lua, edit: &Edit) -> mlua::Result<Table> {
     set_present(&table, [("path", Some(&*edit.place.path)), ("file", Some(&file)), ("checkout", checkout.as_deref())])?;
     let (added, removed) = (edit.added.as_deref(), edit.removed.as_deref());
     set_present(&table, [("kind", Some(edit.kind.name())), ("added", added), ("removed", removed)])?;
+    set_present(&table, [("original", edit.original.as_deref())])?;
     Ok(table)
 }
 

@@ -57,6 +57,8 @@ pub struct Edit {
     pub kind: EditKind,
     pub added: Option<String>,
     pub removed: Option<String>,
+    /// After a replacement, the whole file as it was, if the host says.
+    pub original: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

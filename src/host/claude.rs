@@ -21,7 +21,10 @@ pub(super) fn decode_tool(call: &mut ToolCall, tool: &str) {
             let replaced = response.and_then(|response| response["originalFile"].as_str());
             call.edit(file, EditKind::Write, input["content"].as_str(), replaced);
         }
-        "Edit" => call.edit(file, EditKind::Modify, input["new_string"].as_str(), input["old_string"].as_str()),
+        "Edit" => {
+            call.edit(file, EditKind::Modify, input["new_string"].as_str(), input["old_string"].as_str());
+            call.original(response.and_then(|response| response["originalFile"].as_str()));
+        }
         "MultiEdit" => {
             let edits = || input["edits"].as_array().into_iter().flatten();
             let joined = |key: &str| edits().filter_map(|edit| edit[key].as_str()).collect::<Vec<_>>().join("\n");

@@ -151,14 +151,21 @@ impl<'a> ToolCall<'a> {
     pub fn edit(&mut self, path: Option<&str>, kind: EditKind, added: Option<&str>, removed: Option<&str>) {
         let Some(place) = path.map(|path| self.locate(path)) else { return };
         let (added, removed) = (added.map(str::to_owned), removed.map(str::to_owned));
-        self.event.edits.push(Edit { place, kind, added, removed });
+        self.event.edits.push(Edit { place, kind, added, removed, original: None });
+    }
+
+    /// Gives the edit just noted the content that its file had before.
+    pub fn original(&mut self, content: Option<&str>) {
+        if let Some(edit) = self.event.edits.last_mut() {
+            edit.original = content.map(str::to_owned);
+        }
     }
 
     pub fn patch(&mut self, text: &str, cwd: &Path) {
         for patch::FilePatch { path, kind, added, removed, moved_from } in patch::parse(text) {
             let mut locate = |path| self.checkouts.locate(paths::normalize(cwd, path));
             self.event.reads.extend(moved_from.map(&mut locate));
-            self.event.edits.push(Edit { place: locate(path), kind, added, removed });
+            self.event.edits.push(Edit { place: locate(path), kind, added, removed, original: None });
         }
     }
 
@@ -173,7 +180,7 @@ impl<'a> ToolCall<'a> {
                 shell::WriteKind::Delete => EditKind::Delete,
             };
             let place = self.checkouts.locate(write.path.clone());
-            self.event.edits.push(Edit { place, kind, added: write.added.clone(), removed: None });
+            self.event.edits.push(Edit { place, kind, added: write.added.clone(), removed: None, original: None });
         }
         for patcher in script.commands.iter().filter(|c| matches!(&*c.program, "apply_patch" | "applypatch")) {
             let text = patcher.stdin.as_deref().or(patcher.args.first().map(String::as_str));

@@ -41,7 +41,10 @@ pub(super) fn decode_tool(call: &mut ToolCall, tool: &str) {
             let replaced = call.response().and_then(|response| text_at(&response["returnDisplay"], "originalContent"));
             call.edit(file, EditKind::Write, input["content"].as_str(), replaced);
         }
-        "replace" => call.edit(file, EditKind::Modify, input["new_string"].as_str(), input["old_string"].as_str()),
+        "replace" => {
+            call.edit(file, EditKind::Modify, input["new_string"].as_str(), input["old_string"].as_str());
+            call.original(call.response().and_then(|response| text_at(&response["returnDisplay"], "originalContent")));
+        }
         "read_file" => call.read(file),
         "read_many_files" => {
             for path in ["include", "paths"].iter().filter_map(|key| input[key].as_array()).flatten() {
