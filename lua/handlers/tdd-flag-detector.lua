@@ -4,6 +4,27 @@ local VALUES = { [""] = true, on = true, ["true"] = true, ["1"] = true, yes = tr
 local OFF_VALUES = { off = true, ["false"] = true, ["0"] = true, no = true }
 local ASKING = { what = true, explain = true }
 local ASKING_WITH_MARK = { why = true, how = true, does = true, is = true, when = true, where = true, should = true }
+local NEGATIONS = "not don't dont never no without"
+-- These turn it off only as an order: "skip --tdd", and not "add a button to skip --tdd".
+local ORDERS = "skip stop disable drop avoid off"
+local FILLERS = "please do use using need want for the with to run enable turn on it this bother"
+
+---Whether the words just before the flag deny it. Two denials cancel out.
+---@param clause string
+---@return boolean
+local function is_denied(clause)
+  local among, denied, ordered, is_order = require("lib.among"), false, false, true
+  for word in clause:gsub("’", "'"):gmatch("%S+") do
+    if among(NEGATIONS, word) then
+      denied = not denied
+    elseif among(ORDERS, word) and is_order then
+      ordered = true
+    elseif not among(FILLERS, word) then
+      denied, ordered, is_order = false, false, false
+    end
+  end
+  return denied ~= ordered
+end
 
 ---@param sentence string
 ---@return boolean
@@ -19,9 +40,11 @@ local function flag_in(prompt)
   local prose = prompt:gsub("```.-```", " "):gsub("`[^`\n]*`", " "):gsub('"[^"\n]*"', " ")
   for sentence in prose:gsub("([.?!])%s", "%1\n"):gmatch("[^\n]+") do
     local words = sentence:find("tdd", 1, true) and not is_question(sentence) and sentence or ""
-    for word in words:gsub("%-%-tdd%s+off%f[^%w-]", "--no-tdd"):gmatch("[^%s,;:()]+") do
+    words = words:gsub("%-%-tdd%s+off%f[^%w-]", "--no-tdd")
+    for at, word in words:gmatch("()([^%s,;:()]+)") do
       local name, value = word:match("^%-%-([%a-]+)=?(%w*)[.?!]*$")
-      if name == "no-tdd" or (name == "tdd" and OFF_VALUES[value]) then
+      local clause = name == "tdd" and words:sub(math.max(1, at - 200), at - 1):match("[^,;:(]*$")
+      if name == "no-tdd" or (clause and (OFF_VALUES[value] or is_denied(clause))) then
         return false
       end
       on = on or (name == "tdd" and VALUES[value]) or nil

@@ -62,3 +62,23 @@ test("has an off switch", function(t)
   t.env("MEOWKIT_TDD_FLAG_DETECTOR", "off")
   t.prompt("--tdd"):is_silent()
 end)
+
+test("takes a denied flag for off", function(t)
+  t.with("tdd-red-gate")
+  for prompt, expected in pairs({
+    ["don't use --tdd"] = false,
+    ["Fix it, but don’t use --tdd."] = false,
+    ["add login without --tdd"] = false,
+    ["no need for --tdd here"] = false,
+    ["please stop using --tdd"] = false,
+    ["turn off --tdd"] = false,
+    ["don't forget --tdd"] = true,
+    ["do not skip --tdd"] = true,
+    ["make it not crash --tdd"] = true,
+    ["add a button to skip --tdd"] = true,
+  }) do
+    t.session({ id = prompt })
+    t.prompt(prompt)
+    t.equal({ prompt, is_on(t) }, { prompt, expected })
+  end
+end)

@@ -88,3 +88,15 @@ test("obeys a mode file only if it was written during the session", function(t)
   t.prompt("--no-tdd")
   write_source(t):is_silent()
 end)
+
+case("passes a Rust test that is written on one line", function(t)
+  local one = "#[test] fn x() { assert!(one()); }"
+  for _, before in ipairs({ "fn a() {}\n", "fn a() {} ", "#[cfg(test)]\nmod my_tests { use super::*; " }) do
+    t.file("src/lib.rs", before)
+    t.write("src/lib.rs", before .. one .. "\nfn b() {}\n"):is_silent()
+    t.edit("src/lib.rs", "one()", "two()"):is_silent()
+  end
+  t.file("src/lib.rs", one .. "\nfn b() {}\n")
+  t.edit("src/lib.rs", "fn b() {}", "fn c() {}"):blocks()
+  t.edit("src/lib.rs", "fn b() {}", 'fn b() { say("; #[test]") }'):blocks()
+end)
