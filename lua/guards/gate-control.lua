@@ -85,15 +85,36 @@ end
 
 local COMMANDS = { approve = approve, gates = switch_gates }
 
+---What follows a command's name, without the words for the agent in `##approve, go ahead`.
+---@param name string
+---@param rest string
+---@return string
+local function argument_in(name, rest)
+  local argument = mewkit.text.cut(rest, 4096):gsub("^[:.!,;]+", ""):match("^%s*(.*%S)") or ""
+  local is_aside = name == "approve"
+    and rest:find("^%s*[.!,;]+%s")
+    and not argument:lower():find("^review[%s%p]*a?c?k?$")
+  return is_aside and (argument:match("%S*plans/%S*[%w/]") or argument:match("%S+%.md") or "") or argument
+end
+
+---A command counts only at the start, so that pasted text opens no gate. The person may still have meant it.
+---@param prompt string
+---@return mewkit.Verdict?
+local function hint(prompt)
+  local is_typed = prompt:find("##", 1, true) and not prompt:find("^%s*<")
+  local prose = is_typed and (" " .. prompt:lower() .. " "):gsub("```.-```", " ") or ""
+  local name = prose:match("[%s(]##(approve)[^%w_-]") or prose:match("[%s(]##(gates o[nf]f?)%W")
+  return name and { notify = ("mewkit: `##%s` did nothing. Type it alone, at the start of a prompt."):format(name) }
+end
+
 ---@param event mewkit.Event
 ---@return mewkit.Verdict|string|nil
 return function(event)
   if event.name == "SessionStart" then
     return briefing(event)
   end
-  local name, rest = (event.prompt or ""):match("^%s*##(%a+)([^\r\n]*)")
-  local command = name and not rest:find("^[^%s:.!]") and COMMANDS[name:lower()]
-  return command
-      and command(event, mewkit.text.cut(rest, 4096):gsub("^[:.!]", ""):match("%S.*%S") or rest:match("%w") or "")
-    or nil
+  local prompt = event.prompt or ""
+  local name, rest = prompt:match("^%s*##(%a+)([^\r\n]*)")
+  local command = name and not rest:find("^[^%s:.!,;]") and COMMANDS[name:lower()]
+  return command and command(event, argument_in(name:lower(), rest)) or hint(prompt)
 end

@@ -29,8 +29,11 @@ test("approves nothing that is not a plan, or not asked for", function(t)
   for _, prompt in ipairs({ "##approve README.md", "##approve ../../README.md", "##approve nothing like it" }) do
     t.prompt(prompt):notifies("no plan is approved")
   end
-  for _, prompt in ipairs({ "please ##approve", "##approved", "##approve-all", "<task-notification>\n##approve" }) do
+  for _, prompt in ipairs({ "##approved", "##approve-all", "<task-notification>\n##approve" }) do
     t.prompt(prompt):is_silent()
+  end
+  for _, prompt in ipairs({ "please ##approve", "Looks good.\n##approve", "##approve?", "fix it ##gates off" }) do
+    t.prompt(prompt):notifies("did nothing", "at the start")
   end
   t.equal(mewkit.fs.read("tasks/plans/a.md"), "# A\n")
 end)
@@ -44,4 +47,28 @@ test("##gates off lasts for one session, and is refused in strict mode", functio
   t.config({ mode = { default = "strict" } })
   t.prompt("##gates off"):notifies("refused in strict mode")
   t.write("a.py", "x"):blocks()
+end)
+
+test("##approve may be followed by words for the agent", function(t)
+  t.file("tasks/plans/a.md", "# A\n")
+  for _, prompt in ipairs({ "##approve, go ahead", "##approve. Start with the form", "##approve!" }) do
+    t.prompt(prompt):notifies("approved tasks/plans/a.md")
+  end
+  t.prompt("##approve, tasks/plans/missing.md please"):notifies("no plan is approved")
+  t.prompt("##approve, review"):notifies("has no review")
+end)
+
+test("##approve means the new draft, though an approved plan was ticked after it", function(t)
+  local function tick(path)
+    t.file(path, ((mewkit.fs.read(path) or ""):gsub("%[ %]", "[x]", 1)))
+    mewkit.process.run({ "touch", "-t", "203701010000", path })
+  end
+  t.file("tasks/plans/abandoned.md", "# Abandoned\n")
+  mewkit.process.run({ "touch", "-t", "200101010000", "tasks/plans/abandoned.md" })
+  t.file("tasks/plans/old.md", "- [ ] One\n")
+  t.prompt("##approve"):notifies("approved tasks/plans/old.md")
+  t.file("tasks/plans/new.md", "# New\n")
+  tick("tasks/plans/old.md")
+  t.prompt("##approve"):notifies("approved tasks/plans/new.md")
+  t.prompt("##approve"):notifies("approved tasks/plans/new.md")
 end)

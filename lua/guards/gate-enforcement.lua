@@ -12,6 +12,12 @@ local function is_cleaning(edit)
   return edit.kind == "delete" and (is_absent or require("lib.files").is_leftover(edit.path))
 end
 
+---@param kind mewkit.FileKind
+---@return boolean
+local function is_source(kind)
+  return kind == "source"
+end
+
 ---@param event mewkit.Event
 ---@return string[]
 local function source_written(event)
@@ -23,7 +29,7 @@ local function source_written(event)
     paths[#paths + 1] = files.kind(place) == "source" and not is_cleaning(edit) and place.path or nil
   end
   for _, command in ipairs(event.opaque and mewkit.shell.parse(event.command).commands or {}) do
-    paths[#paths + 1] = (files.unseen_edit(event, command) or {}).path
+    paths[#paths + 1] = (files.unseen_edit(event, command, is_source) or {}).path
   end
   return paths
 end
@@ -62,12 +68,27 @@ local function contract_step(event, plan)
 end
 
 ---@param event mewkit.Event
+---@return string? refusal When the call would open the gate by making an old plan the active one.
+local function revival(event)
+  for _, edit in ipairs(event.edits) do
+    local plan = edit.path:lower():find("^session%-state") and require("lib.plans").revived_by(event, edit)
+    if plan then
+      local text = "Gate 1: changing %s could make %s the active plan again. To go back to that plan, %s"
+      return text:format(edit.path, plan.path, ASK:format(" " .. plan.path))
+    end
+  end
+end
+
+---@param event mewkit.Event
 ---@return mewkit.Verdict|string|nil
 return function(event)
   local gates = (#event.edits > 0 or event.opaque) and require("lib.gates")
-  local paths = gates and not gates.off_because() and source_written(event) or {}
-  if not gates or #paths == 0 then
+  if not gates or gates.off_because() then
     return nil
+  end
+  local paths, refusal = source_written(event), revival(event)
+  if refusal or #paths == 0 then
+    return refusal and gates.refusal("@@GATE_BLOCK@@", refusal)
   end
   local listed, plan = require("lib.files").listed(paths, 5), require("lib.plans").active(event)
   local step = plan_step(plan)

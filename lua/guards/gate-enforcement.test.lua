@@ -164,3 +164,78 @@ test("cleaning up, and directories of free files, need no plan", function(t)
   t.shell("rm -rf src"):blocks()
   t.write("Makefile", "all:"):blocks()
 end)
+
+test("tells tests and prose from source that is named like them", function(t)
+  for path in
+    ([[app/src/androidTest/java/Login.kt src/commonTest/kotlin/Cart.kt src/Cart.cy.tsx features/login.feature
+    integration_test/app.dart MyAppUITests/Login.swift cypress/support/commands.ts spec/support/helper.rb
+    src/app.e2e-spec.ts lib/cart_spec.lua CartSpec.scala pkg/LICENSE-MIT TODO tasks/reports/data.json]]):gmatch(
+      "%S+"
+    )
+  do
+    t.equal({ path, t.write(path, "x").block }, { path })
+  end
+  for path in
+    ([[openapi_spec.py src/spec/parser.rs spec/parser.go src/specs/index.ts api.spec.yaml abTest.ts src/AbTest.tsx
+    src/main/java/SpeedTest.java src/ab_test/split.py bin/todo scripts/changelog tasks/reports/gen.py]]):gmatch(
+      "%S+"
+    )
+  do
+    t.write(path, "x"):blocks(path)
+  end
+end)
+
+test("sees writes through a loop, a listing or a script's own function", function(t)
+  for _, command in ipairs({
+    'for f in $(git ls-files); do echo x >> "$f"; done',
+    'git ls-files src | while read f; do cp header "$f"; done',
+    "grep -rl old . | xargs rm",
+    "for f in $(grep -rl notes.md); do echo x >> $f; done",
+    "python3 - <<'E'\ndef fix(paths):\n  for i, p in enumerate(paths): open(p, 'w')\nfix(['src/a.py'])\nE",
+    "python3 - <<'E'\nfor i in range(3): open(f'src/m{i}.py', 'w')\nE",
+    "python3 - <<'E'\nfor n in os.listdir('src'): open(os.path.join('src', n), 'w')\nE",
+    "python3 -c \"open(sys.argv[1], 'w')\" src/a.py",
+    "sed -i s/a/b/ README.md $FILES",
+    "python3 - <<'E'\ndef put(p, s):\n    open(p, 'w').write(s)\nput('src/a.py', 'x')\nE",
+    "python3 - <<'E'\nfor p in ['README.md', 'src/a.py']:\n    Path(p).write_text('x')\nE",
+    "python3 - <<'E'\nfor p in Path('src').rglob('*.py'):\n    p.write_text('x')\nE",
+    "python3 - <<'E'\nfor p in glob.glob('**/*.py', recursive=True):\n    open(p, 'w')\nE",
+    "python3 - <<'E'\nfor d, _, names in os.walk('.'):\n  for n in names:\n    open(os.path.join(d, n), 'w')\nE",
+  }) do
+    t.equal({ command, t.shell(command).block ~= nil }, { command, true })
+  end
+  for _, command in ipairs({
+    'T=$(mktemp); sed -i s/a/b/ "$T"',
+    'D=$(mktemp -d) && cd "$D" && sed -i s/a/b/ a.py',
+    'sed -i s/a/b/ "$TMPDIR/a.py" /tmp/scratch/$name; make > "$OUT"',
+    "for f in $(git ls-files '*.md'); do echo x >> $f; done",
+    "git ls-files 'tests/*.py' | xargs sed -i s/a/b/",
+    'for f in $(git ls-files); do wc -l "$f" > "/tmp/counts/$f"; lint "$f" > "$f.log"; done',
+    "find . -name '*.pyc' -mtime +1 -delete",
+    "git ls-files | grep '\\.md$' | xargs sed -i s/a/b/",
+    "for f in $(grep -rl old docs/*.md); do sed -i s/a/b/ $f; done",
+    "python3 -c \"open(tempfile.mktemp(), 'w').write(open('src/a.py').read())\"",
+    "python3 - <<'E'\nfor p in Path('src').rglob('*.py'):\n    open('/tmp/all', 'a').write(p.read_text())\nE",
+    "python3 - <<'E'\nfor p in glob.glob('docs/*.md'):\n    open(p, 'w')\nE",
+  }) do
+    t.equal({ command, t.shell(command).block }, { command })
+  end
+end)
+
+test("MeowKit's pointer cannot bring an old approval back", function(t)
+  local pointer, old = "session-state/active-plan.json", ('{"path": "%s"}'):format(PLAN)
+  approved(t)
+  t.file("tasks/plans/300201-pay.md", "# Pay\n")
+  t.write(pointer, '{"slug": "300201-pay"}'):is_silent()
+  mewkit.process.run({ "touch", "-t", "203701010000", pointer })
+  t.write(pointer, old):blocks("##approve " .. PLAN)
+  t.shell("rm " .. pointer):blocks()
+
+  t.prompt("##approve pay")
+  t.file("tasks/plans/300201-pay.md", mewkit.fs.read("tasks/plans/300201-pay.md") .. "More\n")
+  for _, text in ipairs({ old, '{"slug": "nothing"}', "" }) do
+    t.file(pointer, text)
+    mewkit.process.run({ "touch", "-t", "203701010000", pointer })
+    t.write("src/a.ts", "x"):blocks("300201-pay.md has changed")
+  end
+end)

@@ -3,7 +3,6 @@ local among = require("lib.among")
 local mewkit = require("mewkit")
 
 local MARKER = "@@GATE_BLOCK@@"
-local FORMATTERS = "black isort gofmt goimports rustfmt stylua"
 local ASK = "ask the user to read it and type `##approve review` (with `--ack` for WARN)."
 
 ---What the agent must do before this code may go; nil when it may.
@@ -37,6 +36,16 @@ local function next_step(event, repository, versions)
   })[state]
 end
 
+---Whether a git command makes commits whose content cannot be told beforehand.
+---@param git? mewkit.GitCall
+---@return boolean
+local function commits_unseen(git)
+  return git ~= nil
+    and (
+      among("revert am", git.subcommand) or (among("rebase cherry-pick", git.subcommand) and git.flags.continue ~= nil)
+    )
+end
+
 ---What a command may do to the code, if a later commit in its line could not be checked for that.
 ---@param event mewkit.Event
 ---@param command mewkit.Command
@@ -45,7 +54,8 @@ local function changes_code(event, command)
   local files, git = require("lib.files"), command.git
   for _, write in ipairs(command.writes) do
     local place = mewkit.fs.locate(write.path)
-    if files.is_code(files.kind(place)) and (write.kind ~= "delete" or mewkit.fs.exists(write.path)) then
+    local is_code = files.is_code(files.kind(place)) and not files.is_litter(place.path)
+    if is_code and (write.kind ~= "delete" or mewkit.fs.exists(write.path)) then
       return place.path
     end
   end
@@ -54,23 +64,11 @@ local function changes_code(event, command)
     local stages = among("merge cherry-pick", git.subcommand)
       and (git.flags.squash or git.flags.n or git.flags["no-commit"])
     local rewinds = git.subcommand == "reset" and git.flags.soft
-    if unstashes or stages or rewinds or among("revert am", git.subcommand) then
+    if unstashes or stages or rewinds or commits_unseen(git) then
       return ("what `git %s` brings in"):format(git.subcommand)
     end
   end
-  local words = " " .. command.program .. " " .. table.concat(command.args, " ", 1, math.min(#command.args, 20)) .. " "
-  local formats = not git
-    and (
-      words:find(" %-%-write ")
-      or words:find(" %-%-fix ")
-      or words:find(" fmt ")
-      or words:find(" format ")
-      or among(FORMATTERS, command.program)
-    )
-  if
-    (formats and not words:find("check") and not among("echo printf", command.program))
-    or files.unseen_edit(event, command)
-  then
+  if (not git and require("lib.formatters")(command)) or files.unseen_edit(event, command) then
     return ("what `%s` rewrites"):format(mewkit.text.one_line(command.program, 40))
   end
 end
@@ -100,7 +98,7 @@ local function judge(event, call, earlier, unsettled)
       refused .. unsettled .. ".\nThe same line makes that change. Run that part on its own first."
     )
   end
-  local paths, versions = (call.subcommand == "commit" and shipping.committed or shipping.pushed)(
+  local paths, versions = (call.subcommand == "push" and shipping.pushed or shipping.committed)(
     repository,
     call,
     earlier
@@ -122,7 +120,8 @@ end
 ---@return mewkit.Verdict?
 return function(event)
   local line = event.command or ""
-  if not (line:find("commit", 1, true) or line:find("push", 1, true)) or require("lib.gates").off_because() then
+  local may_ship = line:find("commit", 1, true) or line:find("push", 1, true) or line:find("--continue", 1, true)
+  if not may_ship or require("lib.gates").off_because() then
     return nil
   end
   local earlier, unsettled, has_new_commits, notice = {}, nil, false, nil
@@ -130,7 +129,7 @@ return function(event)
     local call = command.git
     if call and require("lib.shipping").ships(call) then
       -- A push sends no change that was only made on disk.
-      local counts = call.subcommand == "commit" or has_new_commits
+      local counts = call.subcommand ~= "push" or has_new_commits
       local verdict = judge(event, call, earlier, counts and unsettled or nil)
       if verdict and verdict.block then
         return verdict
@@ -138,7 +137,7 @@ return function(event)
       notice = verdict or notice
     end
     earlier[#earlier + 1] = call
-    has_new_commits = has_new_commits or among("revert am", call and call.subcommand)
+    has_new_commits = has_new_commits or commits_unseen(call)
     unsettled = changes_code(event, command) or unsettled
   end
   return notice

@@ -178,3 +178,129 @@ test("the worst verdict counts, however it is worded", function(t)
     t.prompt("##approve review."):notifies("says FAIL")
   end
 end)
+
+-- Both sides have changed and pushed src/long.py, and a merge that git can do by itself is waiting to be committed.
+local function merging(t)
+  local middle = ("pass\n"):rep(10)
+  project(t)
+  t.file("src/long.py", "a = 1\n" .. middle .. "z = 1\n")
+  t.git("add", "-A")
+  t.git("commit", "-m", "base")
+  t.git("checkout", "-b", "theirs")
+  t.file("src/long.py", "a = 2\n" .. middle .. "z = 1\n")
+  t.git("commit", "-am", "theirs")
+  t.git("update-ref", "refs/remotes/origin/main", "HEAD")
+  t.git("checkout", "main")
+  t.file("src/long.py", "a = 1\n" .. middle .. "z = 2\n")
+  t.git("commit", "-am", "ours")
+  t.git("update-ref", "refs/remotes/origin/ours", "HEAD")
+  t.git("merge", "--no-commit", "origin/main")
+end
+
+test("a merge that git did by itself needs no review", function(t)
+  merging(t)
+  t.shell("git merge --continue"):is_silent()
+  t.git("commit", "--no-edit")
+  t.shell("git push"):is_silent()
+end)
+
+test("what is written into a merge needs one", function(t)
+  merging(t)
+  t.file("src/b.py", "y = 'slipped in'\n")
+  t.shell("git add -A && git merge --continue && git push"):blocks("src/b.py")
+  t.git("add", "-A")
+  t.shell("GIT_EDITOR=true git merge --continue"):blocks("src/b.py"):lacks("long.py")
+  t.git("commit", "--no-edit")
+  t.shell("git push"):blocks("src/b.py"):lacks("long.py")
+  approve(t)
+  t.shell("git push"):is_silent()
+  t.shell("git rebase --continue && git push"):blocks("on its own")
+  t.file("src/b.py", "y = 'later'\n")
+  t.git("commit", "--amend", "-a", "--no-edit")
+  t.shell("git push"):blocks("src/b.py")
+end)
+
+test("litter keeps an approval, and so does untracked data until a commit takes it", function(t)
+  project(t)
+  t.file("results.json", "1")
+  approve(t)
+  for path in (".claude/settings.local.json .DS_Store src/.DS_Store .coverage src/__pycache__/a.pyc"):gmatch("%S+") do
+    t.file(path, "x")
+  end
+  t.git("worktree", "add", "--detach", ".claude/worktrees/side")
+  t.shell("git add -A && git commit -m x"):is_silent()
+  t.file("results.json", "2")
+  t.file("dist/bundle.js", "x")
+  t.shell("git commit -am x"):is_silent()
+  t.shell("git add -A && git commit -m x"):blocks("dist/bundle.js, results.json")
+  t.git("add", "src")
+  t.git("commit", "-m", "x")
+  t.shell("git push"):is_silent()
+  t.file("src/c.py", "x")
+  t.shell("git push"):blocks("src/c.py")
+end)
+
+test("only a formatter that rewrites code spoils the commit after it", function(t)
+  project(t)
+  approve(t)
+  for line in
+    ([[grep -rn format src
+    pytest -k format
+    cargo test format
+    go test ./fmt
+    gofmt -l .
+    black --diff .
+    ruff format --check
+    ruff check .
+    npx prettier --write README.md 'docs/**/*.md'
+    npx prettier .
+    yarn prettier --write README.md
+    npm install date-format
+    cargo run -- format x
+    node src/format.js
+    npm run format:check
+    docker ps --format json
+    python3 -m pytest tests/test_format.py
+    rm -rf src/__pycache__]]):gmatch("%S[^\n]*")
+  do
+    t.equal({ line, t.shell(line .. " && git commit -am x").block }, { line })
+  end
+  for line in
+    ([[gofmt -l -w .
+    black src
+    cargo fmt
+    cargo +nightly fmt --all
+    ruff check --fix
+    uv run ruff format src/a.py
+    npx prettier --write README.md src/a.ts
+    npm run format
+    pnpm lint:fix
+    yarn prettier --write .
+    make fmt
+    ./scripts/format.sh
+    clang-format -i src/a.c]]):gmatch("%S[^\n]*")
+  do
+    t.equal({ line, t.shell(line .. " && git commit -am x").block ~= nil }, { line, true })
+  end
+end)
+
+test("follows pathspecs that leave code out", function(t)
+  project(t)
+  t.file("README.md", "x")
+  for _, paths in ipairs({ ". ':!src'", "':^src/'", ". ':(exclude)*.py'" }) do
+    t.shell(("git add -A -- %s && git commit -m x"):format(paths)):is_silent()
+  end
+  for _, paths in ipairs({ ". ':!src/b.py'", "':!docs'", '. ":!$DIR"' }) do
+    t.shell(("git add -A -- %s && git commit -m x"):format(paths)):blocks("src/a.py")
+  end
+end)
+
+test("a template's list of choices is no verdict", function(t)
+  project(t)
+  for _, line in ipairs({ "PASS | WARN | FAIL", "[PASS/FAIL]", "PASS, WARN or FAIL (pick one)" }) do
+    t.file(REVIEW, "Verdict: " .. line)
+    t.prompt("##approve review"):notifies("lists the choices")
+  end
+  t.file(REVIEW, "Verdict: PASS (0 FAIL, 0 WARN)")
+  t.prompt("##approve review"):notifies("approved " .. REVIEW)
+end)

@@ -1,4 +1,5 @@
 -- The plans in tasks/plans/: which is active, and whether a person has approved it.
+local among = require("lib.among")
 local mewkit = require("mewkit")
 local receipt = require("lib.receipt")
 
@@ -103,40 +104,96 @@ local function resolve(event, reference)
   return found
 end
 
----What the most recently written pointer names.
 ---@param event mewkit.Event
----@return string?
-local function pointed_at(event)
-  local newest, written = nil, -1
-  for _, pointer in ipairs({ POINTER, MEOWKIT_POINTER, MEOWKIT_ONE_LINE_POINTER }) do
-    local stat = mewkit.fs.stat(event.project_root .. "/" .. pointer)
-    if stat and stat.modified > written and not (newest and pointer == MEOWKIT_ONE_LINE_POINTER) then
-      newest, written = pointer, stat.modified
+---@param pointer string
+---@return mewkit.Plan[] plans What it names.
+---@return number written -1 when there is no such file.
+local function pointed_at(event, pointer)
+  local file = event.project_root .. "/" .. pointer
+  local stat = mewkit.fs.stat(file)
+  local text = stat and mewkit.fs.read(file)
+  if not (stat and text) then
+    return {}, -1
+  end
+  local fields = pointer == MEOWKIT_ONE_LINE_POINTER and { path = text:match("[^\r\n]*%S") } or mewkit.json.decode(text)
+  local reference = type(fields) == "table" and (fields.path or fields.planPath or fields.slug or fields.planSlug)
+  return type(reference) == "string" and resolve(event, reference) or {}, stat.modified
+end
+
+---@param plans mewkit.Plan[]
+---@param states string
+---@return mewkit.Plan? plan The first in one of `states`, or else the first.
+local function preferring(plans, states)
+  for _, plan in ipairs(plans) do
+    if among(states, checked(plan).state) then
+      return plan
     end
   end
-  local text = newest and mewkit.fs.read(event.project_root .. "/" .. newest)
-  if not text or newest == MEOWKIT_ONE_LINE_POINTER then
-    return text and text:match("[^\r\n]*%S")
-  end
-  local fields = mewkit.json.decode(text)
-  local reference = type(fields) == "table" and (fields.path or fields.planPath or fields.slug or fields.planSlug)
-  return type(reference) == "string" and reference or nil
+  return plans[1]
 end
 
 ---The plan that was last approved or activated. Failing that, the newest with a receipt, and then the newest.
 ---@param event mewkit.Event
 ---@return mewkit.Plan?
 function M.active(event)
-  local reference = pointed_at(event)
-  local plans = reference and resolve(event, reference) or {}
-  local is_pointed_at = #plans > 0
-  plans = is_pointed_at and plans or all(event)
+  local ours, approved_at = pointed_at(event, POINTER)
+  local theirs, activated_at = pointed_at(event, MEOWKIT_POINTER)
+  if approved_at < 0 and activated_at < 0 then
+    theirs, activated_at = pointed_at(event, MEOWKIT_ONE_LINE_POINTER)
+  end
+  local own = preferring(ours, "approved")
+  local activated = activated_at > approved_at and preferring(theirs, "approved") or nil
+  -- The agent can write MeowKit's pointer, so that may close the gate but not open it.
+  if own and activated and own.state ~= "approved" and activated.state == "approved" then
+    return own
+  end
+  return activated or own or preferring(all(event), "approved changed")
+end
+
+---The approved plan that an edit to MeowKit's pointer could put in the place of an active plan that is not approved.
+---@param event mewkit.Event
+---@param edit mewkit.Edit An edit under `session-state/`.
+---@return mewkit.Plan?
+function M.revived_by(event, edit)
+  local is_pointer = among(MEOWKIT_POINTER .. " " .. MEOWKIT_ONE_LINE_POINTER .. " session-state", edit.path:lower())
+  local active = is_pointer and M.active(event)
+  if not active or active.state == "approved" then
+    return nil
+  end
+  local approved, names_draft = nil, false
+  for _, plan in ipairs(all(event)) do
+    local is_named = edit.added ~= nil
+      and edit.added:lower():find("%f[%w]" .. plan.slug:gsub("%p", "%%%0") .. "%f[^%w-]") ~= nil
+    if checked(plan).state == "approved" and is_named then
+      return plan
+    end
+    approved, names_draft = approved or (plan.state == "approved" and plan or nil), names_draft or is_named
+  end
+  -- With a pointer that names nothing, the newest receipt would count.
+  return not names_draft and approved or nil
+end
+
+---The newest plan. A tick or a stamp renews an approved plan's file, so its time says nothing.
+---@param event mewkit.Event
+---@return mewkit.Plan?
+local function newest(event)
+  local plans = all(event)
+  if not plans[1] or checked(plans[1]).state ~= "approved" then
+    return plans[1]
+  end
+  local active = M.active(event)
+  local current = active and active.state == "approved" and active or plans[1]
+  local _, approved_at = pointed_at(event, POINTER)
+  if approved_at < 0 then
+    approved_at = mewkit.time.parse((current.approval.date or ""):sub(1, 10) .. "T00:00:00Z") or 0
+  end
   for _, plan in ipairs(plans) do
-    if checked(plan).state == "approved" or (plan.state == "changed" and not is_pointed_at) then
+    local is_later = plan.modified >= approved_at or plan.name:match("^[%d-]*") > current.name:match("^[%d-]*")
+    if checked(plan).state ~= "approved" and (is_later or (active and plan.file == active.file)) then
       return plan
     end
   end
-  return plans[1]
+  return current
 end
 
 ---Stamps a plan and makes it the active one.
@@ -146,7 +203,7 @@ end
 ---@return mewkit.Plan? plan
 ---@return string? problem
 function M.approve(event, reference, approver)
-  local plan = (reference and resolve(event, reference) or all(event))[1]
+  local plan = (reference and resolve(event, reference) or { newest(event) })[1]
   if not plan then
     local what = reference and ("no plan `%s`"):format(mewkit.text.one_line(reference, 80)) or "no plan"
     return nil, ("there is %s in %s/. A plan is %s/NAME/plan.md or %s/NAME.md"):format(what, PLANS, PLANS, PLANS)

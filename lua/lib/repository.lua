@@ -58,7 +58,7 @@ function Repository:only_code(paths)
   local code, seen = {}, {}
   for _, path in ipairs(paths) do
     local inside = not seen[path] and path:sub(1, #self.prefix) == self.prefix and path:sub(#self.prefix + 1)
-    if inside and files.is_code(files.kind_by_name(inside)) then
+    if inside and files.is_code(files.kind_by_name(inside)) and not files.is_litter(inside) then
       seen[path], code[#code + 1] = true, path
     end
   end

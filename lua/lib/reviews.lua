@@ -17,17 +17,37 @@ local SEVERITY = { PASS = 1, WARN = 2, FAIL = 3 }
 ---@field path string
 ---@field verdict? "PASS"|"WARN"|"FAIL"
 
+---Whether what follows `Verdict:` is still a template's list of choices, such as `PASS | WARN | FAIL`.
+---@param text string
+---@return boolean
+local function lists_choices(text)
+  local count = 0
+  for word in text:gmatch("%w+") do
+    if SEVERITY[word] or word == "BLOCK" then
+      count = count + 1
+    elseif word ~= "OR" then
+      return count > 2
+    end
+  end
+  return count > 1
+end
+
 ---The worst verdict on a line such as `Verdict: PASS` or `**Verdict:** pass`.
+---An unfilled line leaves only a FAIL standing.
 ---@param text string
 ---@return string?
 local function verdict_in(text)
-  local worst
+  local worst, is_unfilled = nil, false
   local lines = ("\n" .. text:upper()):gsub("FINAL VERDICT", "VERDICT"):gsub("OVERALL VERDICT", "VERDICT")
-  for word in lines:gmatch("\n[^%w\n]*VERDICT[ \t*_]*:[^%w\n]*(%a%a%a%a)") do
-    word = word == "BLOC" and "FAIL" or word
-    worst = (SEVERITY[word] or 0) > (SEVERITY[worst] or 0) and word or worst
+  for rest in lines:gmatch("\n[^%w\n]*VERDICT[ \t*_]*:[^%w\n]*([^\n]*)") do
+    local word = rest:sub(1, 4) == "BLOC" and "FAIL" or rest:sub(1, 4)
+    if lists_choices(rest) then
+      is_unfilled = true
+    elseif (SEVERITY[word] or 0) > (SEVERITY[worst] or 0) then
+      worst = word
+    end
   end
-  return worst
+  return (worst == "FAIL" or not is_unfilled) and worst or nil
 end
 
 ---The plan's latest review; or its latest security review, when that one failed.
@@ -63,7 +83,8 @@ local function why_not(plan, review, acknowledged)
   if not review then
     return ("%s has no review; it belongs in %s"):format(plan.path, M.expected_path(plan))
   elseif not review.verdict then
-    return review.path .. " has no line `Verdict: PASS`, `Verdict: WARN` or `Verdict: FAIL`"
+    return review.path
+      .. " has no line `Verdict: PASS`, `Verdict: WARN` or `Verdict: FAIL`, or has one that still lists the choices"
   elseif review.verdict == "FAIL" then
     return review.path .. " says FAIL, which cannot be approved; fix the findings and review again"
   elseif review.verdict == "WARN" and policy == "refused" then

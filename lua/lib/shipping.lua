@@ -13,21 +13,23 @@ function M.ships(call)
   if flags["dry-run"] or flags.help or flags.h then
     return false
   end
-  return call.subcommand == "commit" or (call.subcommand == "push" and not (flags.n or flags.delete or flags.d))
+  return call.subcommand == "commit"
+    or (call.subcommand == "merge" and flags.continue ~= nil)
+    or (call.subcommand == "push" and not (flags.n or flags.delete or flags.d))
 end
 
----Which paths a call names. An operand that cannot be followed, such as a variable, names everything.
 ---@param repository mewkit.Repository
----@param call mewkit.GitCall
+---@param cwd string
+---@param specs string[]
+---@param unclear boolean What a pathspec that cannot be followed, such as a variable, says of every path.
 ---@return fun(path: string): boolean
-local function named_by(repository, call)
-  local everything, plain, patterns = call.flags["pathspec-from-file"] ~= nil, {}, {}
-  local cwd = mewkit.fs.realpath(call.cwd)
-  for _, operand in ipairs(call.operands) do
-    local file = mewkit.fs.locate(operand:find("^%a?:?/") and operand or cwd .. "/" .. operand).file .. "/"
+local function matcher(repository, cwd, specs, unclear)
+  local everything, plain, patterns = false, {}, {}
+  for _, spec in ipairs(specs) do
+    local file = mewkit.fs.locate(spec:find("^%a?:?/") and spec or cwd .. "/" .. spec).file .. "/"
     local inside = file:sub(1, #repository.top + 1) == repository.top .. "/" and file:sub(#repository.top + 2)
-    if not inside or inside == "" or operand:find("^:") or operand:find("[$`[{]") then
-      everything = true
+    if not inside or inside == "" or spec:find("^:") or spec:find("[$`[{]") then
+      everything = everything or unclear
     elseif inside:find("[*?]") then
       patterns[#patterns + 1] = "^" .. inside:gsub("%p", "%%%0"):gsub("%%%*", ".-"):gsub("%%%?", ".")
     else
@@ -43,6 +45,23 @@ local function named_by(repository, call)
       is_named = is_named or (path .. "/"):find(pattern) ~= nil
     end
     return is_named
+  end
+end
+
+---Which paths a call names, less those that it leaves out with `:!PATH`.
+---@param repository mewkit.Repository
+---@param call mewkit.GitCall
+---@return fun(path: string): boolean
+local function named_by(repository, call)
+  local cwd, taken, left_out = mewkit.fs.realpath(call.cwd), {}, {}
+  for _, operand in ipairs(call.operands) do
+    local excluded = operand:match("^:[!^](.+)") or operand:match("^:%(exclude%)(.+)")
+    table.insert(excluded and left_out or taken, excluded or operand)
+  end
+  local everything = call.flags["pathspec-from-file"] ~= nil or (#taken == 0 and #left_out > 0)
+  local takes, leaves = matcher(repository, cwd, taken, true), matcher(repository, cwd, left_out, false)
+  return function(path)
+    return (everything or takes(path)) and not leaves(path)
   end
 end
 
@@ -65,6 +84,24 @@ local function added_by(repository, earlier)
 end
 
 ---@param repository mewkit.Repository
+---@param args string[] A git command that lists paths, given `-z`.
+---@return table<string, true>? paths nil when git fails.
+local function path_set(repository, args)
+  local output, set = repository:ask(args), {}
+  for path in (output or ""):gmatch("[^\0\n]+") do
+    set[path] = true
+  end
+  return output and set
+end
+
+---@param repository mewkit.Repository
+---@param revision string
+---@return table<string, true>? paths nil when there is no such revision.
+local function staged_unlike(repository, revision)
+  return path_set(repository, { "diff", "--cached", "--no-renames", "--name-only", "-z", revision, "--" })
+end
+
+---@param repository mewkit.Repository
 ---@param commit mewkit.GitCall
 ---@param earlier mewkit.GitCall[] The git commands before it in the same line.
 ---@return string[] paths
@@ -73,21 +110,20 @@ function M.committed(repository, commit, earlier)
   local flags, paths, from_index = commit.flags, {}, {}
   local names, added = named_by(repository, commit), added_by(repository, earlier)
   local only_named = #commit.operands > 0 and not (flags.i or flags.include)
-  -- What a merge brings in unchanged is not this commit's own work.
-  local merge, unlike_merged = repository:ask({ "diff", "--cached", "--name-only", "-z", "MERGE_HEAD", "--" }), {}
-  for path in (merge or ""):gmatch("[^\0]+") do
-    unlike_merged[path] = true
-  end
+  -- What a merge brings in unchanged, or git joins by itself, is not this commit's own work.
+  local unlike_theirs = staged_unlike(repository, "MERGE_HEAD")
+  local unlike_joined = unlike_theirs and staged_unlike(repository, "AUTO_MERGE") or unlike_theirs
   for _, change in ipairs(repository.status.changes) do
     local path, named = change.path, names(change.path)
     local from_disk = named or added[path] or (not change.untracked and (flags.a or flags.all or flags.p))
-    local is_own = change.staged and (not merge or unlike_merged[path])
+    local is_own = change.staged
+      and (not (unlike_theirs and unlike_joined) or (unlike_theirs[path] and unlike_joined[path]))
     if (is_own or (from_disk and (change.unstaged or change.untracked))) and (named or not only_named) then
       paths[#paths + 1] = path
       from_index[#from_index + 1] = change.unstaged and not from_disk and path or nil
     end
   end
-  return paths, { { commit = "", paths = from_index } }
+  return paths, { { commit = "", paths = from_index }, { paths = paths } }
 end
 
 ---The revisions that a push sends, with those that the same line first brings into HEAD.
@@ -110,6 +146,28 @@ local function sources(push, earlier)
   return revisions
 end
 
+---The files that the unpushed commits up to `tip` change, with what was written by hand into a merge.
+---@param repository mewkit.Repository
+---@param tip string
+---@return string[]
+local function own_work(repository, tip)
+  local function log(...)
+    local args = { "log", "--no-renames", "--name-only", "--format=", "-z", ... }
+    return table.move({ tip, "--not", "--remotes" }, 1, 3, #args + 1, args)
+  end
+  local own = repository:lines(log("--no-merges"), "\0\n")
+  local unlike_parents = repository:lines(log("--merges", "-c"), "\0\n")
+  if #unlike_parents > 0 then
+    -- Git before 2.36 cannot redo a merge, and none can redo one of three branches. Every joined file then counts.
+    local by_hand = path_set(repository, log("--merges", "--max-parents=2", "--remerge-diff"))
+    local of_many = path_set(repository, log("--min-parents=3", "-c"))
+    for _, path in ipairs(unlike_parents) do
+      own[#own + 1] = (not (by_hand and of_many) or by_hand[path] or of_many[path]) and path or nil
+    end
+  end
+  return own
+end
+
 ---@param repository mewkit.Repository
 ---@param push mewkit.GitCall
 ---@param earlier mewkit.GitCall[] The git commands before it in the same line.
@@ -125,8 +183,7 @@ function M.pushed(repository, push, earlier)
     -- A branch that the same line creates starts from HEAD.
     local tips = repository:ask({ "rev-list", "--no-walk", source, "--" }) or repository.status.head or ""
     for tip in tips:gmatch("%x+") do
-      local log = { "log", "--no-merges", "--no-renames", "--name-only", "--format=", "-z", tip, "--not", "--remotes" }
-      local own = repository:lines(log, "\0\n")
+      local own = own_work(repository, tip)
       table.move(own, 1, #own, #paths + 1, paths)
       versions[#versions + 1] = { commit = tip, paths = own }
     end

@@ -1,5 +1,6 @@
 -- The content of a repository's code at one moment: a commit, and the blob of each file that differed from it.
 -- Commits, pushes and file times change nothing in it.
+local files = require("lib.files")
 local mewkit = require("mewkit")
 
 local M = {}
@@ -10,8 +11,8 @@ local ABSENT = "absent"
 ---@field head? string
 ---@field blobs table<string, string>
 
----Files as they are in a commit or, with "", in the index.
----@alias mewkit.Version { commit: string, paths: string[] }
+---Files as they are in a commit or, with "", in the index. With no commit, they are on disk and about to be committed.
+---@alias mewkit.Version { commit?: string, paths: string[] }
 
 ---@param repository mewkit.Repository
 ---@param paths string[]
@@ -84,11 +85,28 @@ local function merged_in(repository, since)
   return commits
 end
 
+---@param repository mewkit.Repository
+---@param versions mewkit.Version[]
+---@return table<string, true> paths Those that are staged, or in one of `versions`.
+local function on_their_way(repository, versions)
+  local paths = {}
+  for _, change in ipairs(repository.status.changes) do
+    paths[change.path] = change.staged or nil
+  end
+  for _, version in ipairs(versions) do
+    for _, path in ipairs(version.paths) do
+      paths[path] = true
+    end
+  end
+  return paths
+end
+
 ---The code in the working tree whose content is neither the snapshot's nor upstream's.
 ---@param repository mewkit.Repository
 ---@param snapshot mewkit.Snapshot
+---@param versions mewkit.Version[]
 ---@return string[]
-local function edited_since(repository, snapshot)
+local function edited_since(repository, snapshot, versions)
   local head, paths, is_dirty = repository.status.head, uncommitted(repository)
   for path in pairs(snapshot.blobs) do
     paths[#paths + 1] = path
@@ -100,7 +118,15 @@ local function edited_since(repository, snapshot)
     table.move(committed, 1, #committed, #paths + 1, paths)
   end
   paths = repository:only_code(paths)
-  local on_disk, in_head = blobs_on_disk(repository, paths), blobs_in(repository, head, paths)
+  local in_head, in_snapshot = blobs_in(repository, head, paths), blobs_in(repository, snapshot.head, paths)
+  -- Data and build output that git does not track are no part of the code until a commit takes them.
+  local is_sent, kept = on_their_way(repository, versions), {}
+  for _, path in ipairs(paths) do
+    local is_tracked = in_head[path] ~= ABSENT or in_snapshot[path] ~= ABSENT
+    kept[#kept + 1] = (is_tracked or is_sent[path] or files.is_program(path)) and path or nil
+  end
+  paths = kept
+  local on_disk = blobs_on_disk(repository, paths)
 
   ---@param blobs table<string, string>
   ---@param over table<string, string>
@@ -113,7 +139,7 @@ local function edited_since(repository, snapshot)
     end
     paths = unlike
   end
-  keep_unlike(blobs_in(repository, snapshot.head, paths), snapshot.blobs)
+  keep_unlike(in_snapshot, snapshot.blobs)
   for _, commit in ipairs(#paths > 0 and merged_in(repository, snapshot.head) or {}) do
     keep_unlike(blobs_in(repository, commit, paths), {})
   end
@@ -126,9 +152,9 @@ end
 ---@param versions mewkit.Version[]
 ---@return string[]
 function M.changed_since(repository, snapshot, versions)
-  local changed = edited_since(repository, snapshot)
+  local changed = edited_since(repository, snapshot, versions)
   for _, version in ipairs(versions) do
-    local paths = repository:only_code(version.paths)
+    local paths = repository:only_code(version.commit and version.paths or {})
     local theirs, committed = blobs_in(repository, version.commit, paths), blobs_in(repository, snapshot.head, paths)
     for _, path in ipairs(paths) do
       changed[#changed + 1] = theirs[path] ~= snapshot.blobs[path] and theirs[path] ~= committed[path] and path or nil
