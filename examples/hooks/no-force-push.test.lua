@@ -4,6 +4,7 @@ test("refuses each spelling", function(t)
   t.shell("git push --force"):blocks("--force-with-lease")
   t.shell("git -C app push -uf origin main"):blocks()
   t.shell("git push --mir"):blocks()
+  t.shell("git -c alias.p='push -f' p origin"):blocks()
   t.shell("make && sudo bash -c 'git push origin +main'"):blocks()
 end)
 

@@ -39,7 +39,8 @@ pub struct GitCall {
 impl GitCall {
     pub(super) fn parse(args: &[Value], cwd: &Path) -> Option<GitCall> {
         let global = Options::leading(args, GLOBAL_VALUES);
-        let (subcommand, args) = global.operands.split_first()?;
+        let words = without_alias(&global).unwrap_or_else(|| global.operands.clone());
+        let (subcommand, args) = words.split_first()?;
         let valued = VALUES.iter().find(|(names, _)| super::options::listed(names, &subcommand.text));
         let options = Options::parse(args, valued.map_or("", |(_, valued)| valued));
         let mut flags = Map::new();
@@ -54,4 +55,13 @@ impl GitCall {
             operands: options.operands.into_iter().map(|operand| operand.text).collect(),
         })
     }
+}
+
+/// The operands with an alias spelled out, if the call itself defines it: `git -c alias.p='push -f' p`.
+fn without_alias(global: &Options) -> Option<Vec<Value>> {
+    let (name, rest) = global.operands.split_first()?;
+    let key = format!("alias.{}=", name.text);
+    let meaning = global.values("-c").filter_map(|setting| setting.text.strip_prefix(&key)).last()?;
+    let words = meaning.trim_start_matches("!git ").split_whitespace();
+    Some(words.map(|word| name.with(word)).chain(rest.iter().cloned()).collect())
 }

@@ -140,10 +140,9 @@ impl<'a> Reader<'a> {
                 [Name(name), Mark('='), Mark('('), rest @ ..] if is_arrow_function(rest) => {
                     self.names.define(name, rest, end())
                 }
+                [Name(_), Mark('='), Mark('>' | '='), ..] => {}
                 [Name(name), Mark('='), ..] if !matches!(before.last(), Some(Mark('(' | ',' | '.'))) => {
-                    if !rest.starts_with(&[Name(name), Mark('='), Mark('>')]) && rest.get(2) != Some(&Mark('=')) {
-                        self.names.assign(name, from(at + 2));
-                    }
+                    self.names.assign(name, from(at + 2));
                 }
                 [Name(_), Mark('('), ..] if matches!(before.last(), Some(Name("def" | "function"))) => {}
                 // `require("dotenv").config().parsed`
