@@ -31,7 +31,7 @@ return {
   { name = "tdd-red-gate", on = { "SessionStart", "PreToolUse", "PostToolUse" }, tools = WRITERS },
   { name = "pre-ship", on = "PreToolUse", tools = "Bash", switch = "MEOWKIT_PRECOMPLETION", profiles = NOT_FAST },
 
-  { name = "verification-tracker", on = "PostToolUse", tools = WRITERS },
+  { name = "verification-tracker", on = { "PreToolUse", "PostToolUse" }, tools = WRITERS },
   -- Its verdict must not depend on the size of the write.
   { name = "post-write", on = "PostToolUse", tools = WRITERS, timeout = 20 },
   {
@@ -39,8 +39,8 @@ return {
     on = "PostToolUse",
     tools = WRITERS,
     switch = "MEOWKIT_BUILD_VERIFY",
-    -- It removes a lock file that its own `cargo check` created.
-    permissions = { exec = true, write = { "**/Cargo.lock" } },
+    -- It undoes what its own `cargo check` did to a lock file, and gives tsc a config for the length of a run.
+    permissions = { exec = true, write = { "**/Cargo.lock", "**/.mewkit-tsc-*.json" } },
   },
   {
     name = "loop-detection",

@@ -71,6 +71,42 @@ case("forgets a scratch file that was removed again, but not a tracked one", fun
   t.stop():blocks("kept.py")
 end)
 
+case("forgets a scratch file however it was made and removed, and a file that never was", function(t)
+  for index, lines in ipairs({
+    { "rm -f nothing.c" },
+    { "rm -rf nowhere *.o" },
+    { "touch try.c", "rm try.c" },
+    { "echo x >> try.c", "mv try.c /elsewhere/" },
+    { "echo x > try.c && cc -o try try.c && ./try; rm try try.c" },
+    { "echo x > tries/a.py", "rm -r tries" },
+    { "echo x > try_1.py; echo x > try_2.py", "rm try_*.py" },
+    { "echo x > app.py; echo x > repro.py", "pytest", "rm repro.py" },
+  }) do
+    t.session({ id = "s" .. index })
+    for _, line in ipairs(lines) do
+      t.shell(line)
+    end
+    t.equal({ lines, t.stop().block }, { lines })
+  end
+end)
+
+case("counts the removal of a file that git does not know, if it was there before or is in use", function(t)
+  t.file("old/a.py", "x = 1")
+  t.shell("rm -rf old")
+  t.stop():blocks("old")
+  t.write("helper.py", "x = 1")
+  t.write("app.py", "from helper import x")
+  t.shell("pytest")
+  t.shell("rm -f helper.py")
+  t.stop():blocks("helper.py")
+end)
+
+case("names a renamed directory as it now is", function(t)
+  t.file("src/lib2/a.py", "x = 1")
+  t.shell("mv src/lib src/lib2")
+  t.stop():blocks("src/lib2."):lacks("src/lib2/lib")
+end)
+
 case("names the very command whose status was hidden", function(t)
   t.write("api/a.py", "x = 1")
   t.shell("cd api && CI=1 .venv/bin/pytest -k 'a or b' 2>&1 | tail -3", { output = "..." })
@@ -110,6 +146,19 @@ case("takes a project's own commands", function(t)
     t.shell("./tools/smoke.sh")
     t.shell("acme deploy")
     t.stop():blocks("`./tools/smoke.sh --fast`")
+    t.shell(command)
+    t.stop():is_silent()
+  end
+end)
+
+case("wants every part of a project's compound command", function(t)
+  t.options({ commands = { "./prepare.sh && ./smoke.sh && echo fine", "cd api && ./probe" } })
+  for _, command in ipairs({ "./prepare.sh && ls && ./smoke.sh", "cd api; ./probe" }) do
+    t.write("a.py", "x = 1")
+    for _, part in ipairs({ "echo fine", "./prepare.sh", "./smoke.sh", "./prepare.sh; ./smoke.sh", "./probe" }) do
+      t.shell(part)
+    end
+    t.stop():blocks()
     t.shell(command)
     t.stop():is_silent()
   end

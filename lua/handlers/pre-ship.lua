@@ -1,6 +1,46 @@
 -- Sends a `git commit` or `git push` of unverified edits back, once. It runs nothing itself.
 local mewkit = require("mewkit")
 
+local MOST_CUTS = 200
+
+---The commands as if the line ended with the one at `last`, so that their statuses say what that one waits for.
+---@param line string
+---@param last integer
+---@return mewkit.Command[]
+local function ending_at(line, last)
+  local whole, cuts = mewkit.shell.parse(line).commands, 0
+  for stop in line:gmatch("()[;|\n]") do
+    cuts = cuts + 1
+    local commands = cuts <= MOST_CUTS and mewkit.shell.parse(line:sub(1, stop - 1)).commands or {}
+    -- A cut inside quotes or a group leaves nothing proven.
+    if commands[last] and commands[last].git and commands[last].status == "proven" then
+      return commands
+    end
+  end
+  return whole
+end
+
+---@param step proof.Step
+---@return mewkit.GitCall?
+local function shipment(step)
+  local git = step.command and step.command.git
+  return git and require("lib.shipping").ships(git) and git or nil
+end
+
+---Whether the next commit or push runs only if the check at `at` passes.
+---@param steps proof.Step[]
+---@param at integer
+---@param line string
+---@return boolean
+local function is_awaited(steps, at, line)
+  for later = at + 1, #steps do
+    if shipment(steps[later]) then
+      return ending_at(line, later)[at].status == "proven"
+    end
+  end
+  return false
+end
+
 ---Follows the line up to a commit or push that no check covers. `npm test && git commit` covers its own.
 ---@param event mewkit.Event
 ---@return proof.Record? unverified Only the checkout that is being shipped.
@@ -8,16 +48,17 @@ local mewkit = require("mewkit")
 local function unverified_shipment(event)
   local records = require("lib.proof.record")
   local record = records.get() or { paths = {} }
-  for _, step in ipairs(require("lib.proof.call").steps(event)) do
-    local git = step.command and step.command.git
-    local checkout = git and require("lib.shipping").ships(git) and records.checkout_at(git.cwd)
+  local steps = require("lib.proof.call").steps(event)
+  for at, step in ipairs(steps) do
+    local git = shipment(step)
+    local checkout = git and records.checkout_at(git.cwd)
     if git and checkout and record.paths[checkout] then
       return { paths = { [checkout] = record.paths[checkout] }, hidden = record.hidden }, git.subcommand
-    elseif step.kind and step.command.status == "proven" then
+    elseif step.kind and not step.is_void and is_awaited(steps, at, event.command or "") then
       records.clear(record, step.command, event.command or "")
     end
-    for _, edit in ipairs(step.edits) do
-      records.add(record, edit)
+    if step.edits[1] then
+      records.take(record, step.edits, require("lib.proof.scratch").sort_out(event, step))
     end
   end
 end

@@ -33,6 +33,24 @@ case("reads the whole line", function(t)
   t.shell("cargo test && git commit -am work"):is_silent()
 end)
 
+case("asks only whether the commit waits for the check, whatever follows it", function(t)
+  for line, passes in pairs({
+    ["npm test && git commit -am x; git status"] = true,
+    ["npm test && git add -A && git commit -m 'a; b' && git push\ngit log -1"] = true,
+    ["npm test && git commit -am x 2>&1 | tail -3 || echo failed"] = true,
+    ["(npm test && git commit -am \"$(cat <<'E'\na\n\nb\nE\n)\"); git status"] = true,
+    ["echo x > try.js && npm test && rm try.js && git commit -am x"] = true,
+    ["npm test && echo ok; git commit -am x; git status"] = false,
+    ["npm test || git commit -am x; git status"] = false,
+    ["npm test | tail && git commit -am x; git status"] = false,
+    ["npm test; s=$?; git commit -am x; exit $s"] = false,
+    ["git stash && npm test && git stash pop && git commit -am x"] = false,
+  }) do
+    t.write("src/a.rs", line)
+    t.equal({ line, t.shell(line).block == nil }, { line, passes })
+  end
+end)
+
 case("ignores look-alikes and other repositories", function(t)
   t.write("src/a.rs", "one")
   local commands = { 'echo "git commit"', "git stash push", "git push --dry-run", "git -C /elsewhere commit -m x" }

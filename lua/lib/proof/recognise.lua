@@ -1,45 +1,17 @@
 -- Tells from a command's words whether it is a check, by the table in runners.lua.
 local among = require("lib.among")
-local files = require("lib.files")
+local arguments = require("lib.proof.arguments")
+local mewkit = require("mewkit")
+local names = require("lib.proof.names")
 local runners = require("lib.proof.runners")
 
-local NEVER = "-h -help --help help --version version --dry-run --list --init --watch --watchAll --exit-zero"
-local TEST_WORDS = "test tests unittest unittests runtest runtests spec specs e2e pytest jest vitest rspec coverage"
-local CHECK_WORDS = "build compile assemble check checks verify validate ci lint linter typecheck typechecks types "
-  .. "tsc mypy eslint ruff clippy vet rubocop analyze analyse phpstan"
--- A task with one of these words in its name only prepares, tidies or formats.
-local IDLE_WORDS = "clean watch install setup prepare deps dependencies serve server seed generate gen create init "
-  .. "fmt format prettier spotless list db data up down publish deploy update updates"
-local FILLER_WORDS = "run all unit integration smoke local quick full type py js and"
 local VERSIONED = "python pypy gcc g++ clang clang++ lua luac php ruby pytest"
+-- After `run`, these take a task's name as well as a program's.
+local TASK_WRAPPERS = "hatch pdm pipenv pixi rye"
+local MOST_NESTED = 8
 
----@param name string Such as `test:unit` or `:app:testDebugUnitTest`.
----@return proof.Kind? kind
----@return boolean is_plain It has no word but those of checks.
-local function task_kind(name)
-  local kind, is_plain = nil, true
-  for word in name:gsub("(%l)(%u)", "%1 %2"):lower():gmatch("%w+") do
-    if among(IDLE_WORDS, word) then
-      return nil, false
-    elseif among(TEST_WORDS, word) then
-      kind = "test"
-    elseif among(CHECK_WORDS, word) then
-      kind = kind or "check"
-    else
-      is_plain = is_plain and among(FILLER_WORDS, word)
-    end
-  end
-  return kind, is_plain
-end
-
----`run_tests.sh` and `test_cart.py` are checks; `build_index.py` is not.
----@param path string
----@return proof.Kind?
-local function script_kind(path)
-  local name = path:match("[^/\\]*$")
-  local kind, is_plain = task_kind(name:match("^(.+)%.%w+$") or name)
-  return (is_plain or files.is_test(name)) and kind or nil
-end
+---@type fun(program: string, args: string[], depth: integer): proof.Kind?
+local recognise
 
 ---@param program string
 ---@return proof.Runner?
@@ -48,32 +20,95 @@ local function runner_of(program)
   return runners[program] or (among(VERSIONED, unversioned) and runners[unversioned]) or nil
 end
 
----@param runner proof.Runner
 ---@param args string[]
----@return integer[] positions Of the operands, up to any `--`.
-local function operands(runner, args)
-  local found, at = {}, 1
-  while args[at] and args[at] ~= "--" do
-    if among(runner.valued, args[at]) or (#found == 0 and among(runner.skip_two, args[at])) then
-      at = at + 1
-    elseif not (args[at]:find("^[-+]") or args[at]:find("=", 1, true) or args[at]:find("^%d+$")) then
-      found[#found + 1] = (#found > 0 or not among(runner.skip, args[at])) and at or nil
-    end
-    at = at + 1
-  end
-  return found
+---@param at integer
+---@return string[]
+local function after(args, at)
+  return table.move(args, at + 1, #args, 1, {})
 end
 
----@param runner proof.Runner
----@param args string[]
----@return boolean
-local function checks_nothing(runner, args)
-  for _, arg in ipairs(args) do
-    if among(NEVER, arg) or among(runner.unless, arg) or among(runner.unless, arg:match("^(%-[%w-]+)=")) then
-      return true
+---@param one? proof.Kind
+---@param other? proof.Kind
+---@return proof.Kind?
+local function stronger(one, other)
+  return one == "test" and one or other or one
+end
+
+---@param command mewkit.Command
+---@param depth integer
+---@return proof.Kind?
+local function command_kind(command, depth)
+  local program, args = command.program, command.args
+  if among(TASK_WRAPPERS, (command.wrappers[#command.wrappers] or ""):match("^(%a+) run$")) then
+    -- Hatch puts an environment's name first.
+    local bare = program:match("[^:]*$")
+    if runner_of(bare) or bare == "pip" then
+      program = bare
+    elseif not program:find(".", 1, true) then
+      return not arguments.only_ask(args) and names.task(program) or nil
     end
   end
-  return #args == 1 and args[1] == "-v" and runner.is == "check"
+  return recognise(program, args, depth)
+end
+
+---The check, if any, that must pass for a line to pass.
+---@param line string
+---@param depth integer
+---@return proof.Kind?
+local function line_kind(line, depth)
+  local kind
+  for _, command in ipairs(mewkit.shell.parse(line).commands) do
+    kind = stronger(kind, command.status == "proven" and command_kind(command, depth + 1) or nil)
+  end
+  return kind
+end
+
+---The words go through the shell's parser, which knows `sh -c`, `uv run` and their like.
+---@param args string[]
+---@param from? integer Where another command starts.
+---@param depth integer
+---@return proof.Kind?
+local function inner_kind(args, from, depth)
+  local words = {}
+  for at = from or #args + 1, #args do
+    words[#words + 1] = "'" .. args[at]:gsub("'", [['\'']]) .. "'"
+  end
+  return line_kind(table.concat(words, " "), depth)
+end
+
+---@param args string[]
+---@param words? string
+---@return integer? position Of what follows the first of the words.
+local function following(args, words)
+  for at = 1, words and #args - 1 or 0 do
+    if among(words, args[at]) then
+      return at + 1
+    end
+  end
+end
+
+---What follows a subcommand such as `docker run` or `nix develop`.
+---@param runner proof.Runner
+---@param args string[]
+---@param verb integer
+---@param depth integer
+---@return proof.Kind?
+local function started_kind(runner, args, verb, depth)
+  local at = runner.starts and following(args, runner.starts)
+    or not runner.starts and arguments.next_operand(runner, args, verb + 1)
+  if not at or arguments.turn_off(runner, args, at - 1) then
+    return nil
+  elseif not runner.switches then
+    return inner_kind(args, at, depth)
+  end
+  local rest, entry = after(args, at), following(table.move(args, 1, at, 1, {}), "--entrypoint")
+  if entry then
+    table.insert(rest, 1, args[entry])
+  end
+  -- An image or service that is named for a check, as `test` or `hadolint/hadolint`, is taken to run it.
+  local image = args[at]:match("([^/:]*)[^/]*$")
+  local takes_rest = not rest[1] or rest[1]:find("^%-") or (runner_of(image) or {}).tasks == "first"
+  return inner_kind(rest, 1, depth) or (takes_rest and recognise(image, rest, depth + 1)) or nil
 end
 
 ---@param runner proof.Runner
@@ -83,63 +118,89 @@ local function verb_kind(runner, word)
   return (among(runner.test, word) and "test") or (among(runner.check, word) and "check") or nil
 end
 
----@param program string
+---@param runner proof.Runner
 ---@param args string[]
+---@param positions integer[]
 ---@return proof.Kind?
-local function recognise(program, args)
-  local runner = runner_of(program)
-  if checks_nothing(runner or {}, args) then
-    return nil
-  elseif not runner then
-    -- With operands, `test` is the shell's own.
-    return (program ~= "test" or #args == 0) and script_kind(program) or nil
+local function any_task_kind(runner, args, positions)
+  local kind
+  for _, at in ipairs(positions) do
+    local task = runner.qualified and args[at]:match("[^:]*$") or args[at]:gsub(",$", "")
+    kind = stronger(
+      kind,
+      verb_kind(runner, task) or (runner.tasks and not among(runner.chores, task) and names.task(task)) or nil
+    )
   end
-  for _, arg in ipairs(args) do
-    if runner.flags and runner.flags[arg] then
-      return runner.flags[arg]
-    end
-  end
-  local positions = operands(runner, args)
-  local first = args[positions[1]]
-  if runner.is or not first then
-    return runner.is or runner.bare
-  end
-
-  ---@param at integer
-  ---@return proof.Kind?
-  local function command_at(at)
-    local name = args[at]:match("[^/]*$")
-    return runner_of(name) and recognise(name, table.move(args, at + 1, #args, 1, {})) or nil
-  end
-
-  if among(runner.runs, first) then
-    -- An image may be named like a runner, as in `docker run node npm test`.
-    for at = positions[1] + 1, math.min(#args, positions[1] + 30) do
-      local kind = not among(runner.runs, args[at]) and args[at]:match("[^/]*$") ~= program and command_at(at)
-      if kind or among("install add which", args[at]) then
-        return kind or nil
-      end
-    end
-    return nil
-  elseif runner.scripts then
-    local is_task = among(runner.skip, args[positions[1] - 1])
-    return is_task and task_kind(first) or command_at(positions[1]) or script_kind(first)
-  elseif runner.tasks == "any" then
-    local kind
-    for _, at in ipairs(positions) do
-      local found = verb_kind(runner, args[at]) or task_kind(args[at])
-      kind = kind == "test" and kind or found or kind
-    end
-    return kind
-  elseif runner.tasks then
-    -- `npm ci` installs, where `npm run ci` runs a task.
-    local is_task = first ~= "ci" or among(runner.skip, args[positions[1] - 1])
-    if runner_of(first) and not verb_kind(runner, first) then
-      return command_at(positions[1])
-    end
-    return verb_kind(runner, first) or (is_task and task_kind(first)) or nil
-  end
-  return verb_kind(runner, first)
+  return kind
 end
 
-return recognise
+---An operand that names a runner, a task or a script.
+---@param runner proof.Runner
+---@param args string[]
+---@param at integer
+---@param depth integer
+---@return proof.Kind?
+local function operand_kind(runner, args, at, depth)
+  local word, follows_run = args[at], among(runner.skip, args[at - 1])
+  local program = word:match("node_modules/.-([^/]*)%.[cm]?js$") or word:match("[^/]*$")
+  if runner_of(program) and (runner.scripts or program == word) then
+    return recognise(program, after(args, at), depth + 1)
+  elseif (runner.scripts and not follows_run) or word:find("%.[cm]?[jt]sx?$") then
+    return names.script(word)
+  end
+  -- `npm ci` installs, where `npm run ci` runs a task.
+  return (word ~= "ci" or follows_run) and names.task(word) or nil
+end
+
+---@param runner proof.Runner
+---@param args string[]
+---@param last integer The last of the runner's own words.
+---@return proof.Kind?
+local function flag_kind(runner, args, last)
+  for at = 1, last do
+    local code = runner.calls and args[at - 1] == "-e" and args[at]
+    if code and mewkit.regex.test(runner.calls, code) then
+      return "test"
+    elseif runner.flags and runner.flags[args[at]] then
+      return runner.flags[args[at]]
+    end
+  end
+end
+
+function recognise(program, args, depth)
+  local runner = runner_of(program)
+  if not runner or depth > MOST_NESTED then
+    -- With operands, `test` is the shell's own.
+    return (program ~= "test" or #args == 0) and not arguments.only_ask(args) and names.script(program) or nil
+  end
+  local positions, line = arguments.operands(runner, args), following(args, runner.line)
+  local first, second = args[positions[1]], args[positions[2]]
+  if line then
+    return line_kind(args[line], depth)
+  elseif among(runner.idle, first) or (second and among(runner.idle, first .. "/" .. second)) then
+    return nil
+  elseif among(runner.runs, first) then
+    return not following(args, "--help") and started_kind(runner, args, positions[1], depth) or nil
+  elseif runner.wraps then
+    return inner_kind(args, positions[1], depth)
+  end
+  -- The options after a script are the script's.
+  local last = runner.scripts and positions[1] or #args
+  if arguments.only_ask(args) or arguments.turn_off(runner, args, last) then
+    return nil
+  end
+  local kind = flag_kind(runner, args, last) or runner.is
+  if kind or not first then
+    return kind or runner.bare
+  elseif runner.tasks == "any" or first == runner.chains then
+    return any_task_kind(runner, args, positions)
+  end
+  local has_operand = runner.tasks or runner.scripts
+  return verb_kind(runner, first) or (has_operand and operand_kind(runner, args, positions[1], depth)) or nil
+end
+
+---@param command mewkit.Command
+---@return proof.Kind?
+return function(command)
+  return command_kind(command, 0)
+end

@@ -9,7 +9,6 @@ local MOST_PATHS = 200
 
 ---@class (exact) proof.Record
 ---@field paths table<string, string[]> By checkout. None of the lists is empty.
----@field created? table<string, true> Files that did not seem to exist before.
 ---@field blocks? integer Stops refused so far.
 ---@field told? true The user knows, so nothing more is said until the next edit.
 ---@field earlier? true The edits belong to an earlier turn.
@@ -35,7 +34,7 @@ end
 ---@param record proof.Record
 ---@param edit mewkit.Edit
 ---@return integer? position
-function M.find(record, edit)
+local function find(record, edit)
   for position, path in ipairs(record.paths[edit.checkout] or {}) do
     if path == edit.path then
       return position
@@ -47,16 +46,30 @@ end
 ---@param edit mewkit.Edit
 function M.add(record, edit)
   local paths = record.paths[edit.checkout] or {}
-  if #paths < MOST_PATHS and not M.find(record, edit) then
+  if #paths < MOST_PATHS and not find(record, edit) then
     paths[#paths + 1] = edit.path
-    if edit.kind == "write" and not edit.removed then
-      record.created = record.created or {}
-      record.created[edit.file] = true
-    end
   end
   record.paths[edit.checkout] = paths
   record.blocks = not record.told and record.blocks or nil
   record.told, record.earlier = nil, nil
+end
+
+---Adds a step's edits, except that the removal of scratch files takes those out.
+---@param record proof.Record
+---@param edits mewkit.Edit[]
+---@param scratch table<mewkit.Edit, table<string, true>> The files that each such removal covers.
+function M.take(record, edits, scratch)
+  for _, edit in ipairs(edits) do
+    if scratch[edit] then
+      local kept = {}
+      for _, path in ipairs(record.paths[edit.checkout] or {}) do
+        kept[#kept + 1] = not scratch[edit][edit.checkout .. "/" .. path] and path or nil
+      end
+      record.paths[edit.checkout] = kept[1] and kept or nil
+    else
+      M.add(record, edit)
+    end
+  end
 end
 
 ---@param directory string

@@ -9,10 +9,20 @@
 ---@field bare? proof.Kind What it is with no operand.
 ---@field skip? string Subcommands to look past, such as `run`.
 ---@field skip_two? string Subcommands to look past together with their operand.
----@field runs? string Subcommands after which some later word starts another command.
+---@field qualified? boolean A task's name starts after its last colon.
+---@field chores? string Tasks that check nothing, whatever their names suggest.
+---@field chains? string The subcommand that takes several others.
+---@field wraps? boolean Its first operand starts another command.
+---@field runs? string Subcommands whose first operand starts another command.
+---@field starts? string That command follows one of these words instead.
+---@field switches? string That command follows a container's name, and only these options take no value.
+---@field line? string Options whose value is a line for a shell.
+---@field calls? string A regex for code, given with `-e`, that runs tests.
 ---@field scripts? boolean Its first operand may be a script, such as `run_tests.py`.
 ---@field valued? string Options that take the next word.
----@field unless? string With one of these words, nothing is checked.
+---@field unless? string With one of these words before any `--`, nothing is checked.
+---@field clusters? boolean `-ab` is `-a -b`.
+---@field idle? string Subcommands that check nothing; `a/b` is one of two words.
 
 ---@type table<string, proof.Runner>
 local rows = {
@@ -21,17 +31,25 @@ local rows = {
     tasks = "any",
     bare = "check",
     check = "all release debug",
-    valued = "-C -f -I -o -W --directory --file",
-    unless = "-n -q -t -i -v -p --just-print --recon --question --touch --ignore-errors",
+    valued = "-C -f -I -o -O -W --directory --file",
+    clusters = true,
+    unless = "-n -q -t -i -v -p --just-print --print-data-base --recon --question --touch --ignore-errors",
   },
-  ninja = { tasks = "any", bare = "check", check = "all", valued = "-C -f -j -k -l", unless = "-n -t" },
+  ninja = { tasks = "any", bare = "check", check = "all", valued = "-C -f -j -k -l", unless = "-n -t", clusters = true },
   ["just task mage mask invoke inv poe doit moon earthly"] = {
     tasks = "any",
     valued = "-d -f -t --dir --justfile --taskfile --working-directory",
-    unless = "-n -l -s --dry --show --summary",
+    unless = "-n -l -s --dry --show --summary --evaluate --dump --status",
+    idle = "list info",
   },
-  ["mise pdm hatch rye pixi composer"] = { tasks = "first", skip = "run run-script r", runs = "exec x" },
-  rake = { tasks = "any", bare = "test", valued = "-f -C", unless = "-n -T -D -P --tasks" },
+  ["pdm hatch rye pixi composer"] = {
+    tasks = "first",
+    skip = "run run-script r",
+    runs = "exec",
+    idle = "check-platform-reqs",
+  },
+  mise = { tasks = "first", skip = "run r", runs = "exec x", starts = "--" },
+  rake = { tasks = "any", bare = "test", valued = "-f -C", unless = "-n -T -D -P -W --tasks", clusters = true },
   ["bazel bazelisk buck buck2 pants please plz"] = { test = "test coverage", check = "build lint check" },
   cmake = { flags = { ["--build"] = "check", ["--workflow"] = "check" }, unless = "clean" },
   meson = { test = "test", check = "compile" },
@@ -39,12 +57,20 @@ local rows = {
   scons = { is = "check", unless = "-n -c --clean" },
   ["docker podman docker-compose podman-compose"] = {
     check = "build",
-    skip = "compose buildx",
+    skip = "compose buildx container",
     runs = "run exec",
-    valued = "-f -p --file --profile --project-name --env-file",
+    valued = "-f -p -e -u -v -w -H --file --profile --project-name --project-directory --env-file --context",
+    switches = "-T -P -q --rm --init --interactive --tty --no-TTY --no-tty --privileged --read-only --no-deps --build "
+      .. "--service-ports --use-aliases --remove-orphans --quiet --quiet-pull --publish-all --no-healthcheck --detach",
     unless = "-d --detach",
+    clusters = true,
   },
-  ["nix devbox devenv"] = { check = "build check", test = "test", skip = "flake", runs = "develop shell run" },
+  ["sail ddev lando"] = { tasks = "first", runs = "exec run bin", idle = "build" },
+  nix = { check = "build check", skip = "flake", runs = "develop shell", starts = "-c --command" },
+  ["nix-shell"] = { line = "--run --command" },
+  ["devbox devenv"] = { test = "test", check = "build", runs = "shell run" },
+  ["doppler op infisical fnm opam"] = { runs = "run exec", starts = "--" },
+  ["corepack fvm spring xcrun valgrind dbus-run-session"] = { wraps = true, skip = "exec", valued = "-sdk --sdk" },
   ["pre-commit prek lefthook"] = { check = "run" },
 
   -- Rust
@@ -54,7 +80,8 @@ local rows = {
     tasks = "first",
     skip = "make xtask miri hack insta",
     valued = "-Z -C --config --color --manifest-path",
-    unless = "list clean report",
+    unless = "--explain -V",
+    idle = "nextest/list nextest/show-config nextest/self llvm-cov/clean llvm-cov/report llvm-cov/show-env verify-project",
   },
   ["wasm-pack trunk maturin"] = { test = "test", check = "build check" },
   rustc = { is = "check", unless = "-V -vV --print --explain" },
@@ -76,7 +103,8 @@ local rows = {
   ["turbo lerna nx rush rushx gulp grunt run-s run-p npm-run-all"] = {
     tasks = "any",
     valued = "-F -p --filter --scope --projects",
-    unless = "--dry --graph generate g add show",
+    unless = "--dry --graph",
+    idle = "generate g add show graph prune",
   },
   deno = { test = "test", check = "check lint compile", tasks = "first", skip = "task" },
   ["node tsx ts-node"] = {
@@ -86,42 +114,64 @@ local rows = {
     valued = "-r --require --import --loader",
     unless = "-e -p --eval",
   },
-  ["jest mocha ava tap tape jasmine uvu qunit cucumber-js testcafe wdio"] = {
+  ["mocha _mocha ava tap tape jasmine uvu qunit cucumber-js testcafe wdio"] = {
     is = "test",
-    unless = "--listTests --showConfig --clearCache init",
+    valued = "-t -g -f --testNamePattern --grep",
+    unless = "-V --clearCache",
+    idle = "init",
   },
-  vitest = { is = "test", unless = "list init watch dev" },
+  jest = { is = "test", unless = "-v --clearCache" },
+  vitest = { is = "test", valued = "-t --project", unless = "-v -w --standalone", idle = "list init watch dev" },
+  ["c8 nyc"] = {
+    wraps = true,
+    valued = "-r -x -n -o -e -i -c --reporter --exclude --include --reports-dir --report-dir --extension --require --config --src",
+    idle = "report check-coverage merge instrument",
+  },
+  volta = { runs = "run", valued = "--node --npm --yarn --pnpm" },
   ["playwright detox hardhat truffle forge anchor"] = { test = "test", check = "build compile" },
   cypress = { test = "run" },
   karma = { test = "start" },
-  ["tsc tsgo vue-tsc svelte-check"] = { is = "check", unless = "-v -w --showConfig --listFilesOnly --clean --noCheck" },
-  ["eslint oxlint stylelint standard xo tslint"] = { is = "check", unless = "-v --print-config --env-info" },
+  ["tsc tsgo vue-tsc svelte-check"] = {
+    is = "check",
+    unless = "-v -w -? --all --dry --listFilesOnly --clean --noCheck",
+  },
+  ["eslint oxlint stylelint standard xo tslint"] = {
+    is = "check",
+    unless = "-v --print-config --inspect-config --env-info",
+  },
   biome = { check = "check lint ci" },
   ["vite next nuxt nuxi astro ng nest gatsby remix parcel rsbuild react-scripts vue-cli-service ember flow"] = {
     tasks = "first",
   },
-  ["webpack rollup esbuild tsup rspack"] = { is = "check", unless = "-v -w serve --serve" },
+  ["webpack rollup esbuild tsup rspack"] = { is = "check", unless = "-v -w --serve", idle = "serve watch info init" },
 
   -- Python
   ["pytest py.test"] = {
     is = "test",
-    unless = "-V --co --collect-only --collectonly --fixtures --markers --setup-plan --setup-only --cache-show",
+    unless = "-V -VV --co --collectonly --fixtures --fixtures-per-test --funcargs --markers --setup-plan --setup-only --cache-show",
   },
   ["unittest doctest nose2 nosetests behave trial robot"] = { is = "test" },
-  ["tox nox"] = { is = "test", unless = "-l -a --listenvs --list-sessions --notest --showconfig list config" },
+  ["tox nox"] = {
+    is = "test",
+    valued = "-e -c -f -m -s -k -t -x --session",
+    unless = "-l -a --listenvs --listenvs-all --notest --showconfig --install-only --devenv",
+    clusters = true,
+    idle = "list l config c devenv d depends de quickstart q exec e",
+  },
   ["manage.py django-admin django setup.py"] = { test = "test", check = "check build" },
-  coverage = { runs = "run" },
+  coverage = { runs = "run", valued = "--source --include --omit --rcfile --data-file --context --concurrency" },
   ["mypy pyright basedpyright pytype pylint flake8 pyflakes pycodestyle bandit py_compile compileall"] = {
     is = "check",
-    unless = "-V --generate-rcfile --list-msgs --createstub",
+    unless = "-V --generate-rcfile --createstub",
   },
   ["ruff ty pyrefly pyre"] = { check = "check", unless = "--fix-only --show-settings --show-files --add-noqa -e" },
-  ["uv poetry flit"] = { check = "build" },
+  ["poetry flit"] = { check = "build" },
+  uv = { check = "build", skip = "tool", runs = "run", valued = "-p -w --from --with --python --index" },
   ["python pypy py"] = { scripts = true, valued = "-W -X", unless = "-c" },
 
   -- Go
   go = { test = "test", check = "build vet", runs = "tool", valued = "-C", unless = "-n -list" },
-  ["gotestsum ginkgo"] = { is = "test", unless = "bootstrap generate" },
+  ["gotestsum ginkgo"] = { is = "test", idle = "bootstrap generate" },
   ["golangci-lint"] = { check = "run", unless = "--issues-exit-code=0" },
   ["staticcheck revive errcheck"] = { is = "check" },
 
@@ -130,21 +180,29 @@ local rows = {
     tasks = "any",
     check = "jar bootJar classes detekt",
     valued = "-x -p -b --exclude-task --project-dir --tests",
-    unless = "-m -v",
+    qualified = true,
+    chores = "buildEnvironment",
+    unless = "-m -v --task --group --configuration",
   },
   ["mvn mvnw mvnd"] = {
     tasks = "any",
     check = "package install",
+    qualified = true,
+    chores = "validate build-classpath analyze",
     valued = "-f -P -s -T -pl -rf --projects",
     unless = "-v -fn --fail-never",
   },
   ["sbt mill ant lein scala-cli clojure clj bb"] = { tasks = "any" },
   ["javac kotlinc scalac ktlint detekt checkstyle clj-kondo"] = { is = "check", unless = "-version" },
-  dotnet = { test = "test vstest", check = "build publish msbuild", unless = "-t --list-tests" },
+  dotnet = { test = "test vstest", check = "build publish msbuild", unless = "-t" },
   ["msbuild MSBuild"] = { is = "check", unless = "-t:Clean /t:Clean -version" },
 
   -- Ruby and PHP
-  ["rspec cucumber phpunit pest paratest behat"] = { is = "test", unless = "--list-tests --list-suites" },
+  ["cucumber phpunit pest paratest behat"] = {
+    is = "test",
+    unless = "--generate-configuration --migrate-configuration",
+  },
+  rspec = { is = "test", unless = "-v" },
   ["rails artisan"] = { tasks = "first" },
   ["rubocop standardrb brakeman psalm phpcs"] = { is = "check", unless = "-V --auto-gen-config --show-cops" },
   ["srb steep phpstan"] = { check = "tc typecheck check analyse analyze" },
@@ -156,15 +214,24 @@ local rows = {
     is = "check",
     unless = "-E -M -MM -dumpversion -dumpmachine",
   },
-  ["swift zig dart flutter mix cabal stack dune gleam rebar3 crystal nimble dub elm"] = {
+  ["swift zig dart flutter cabal stack dune gleam rebar3 crystal nimble dub elm lake spago fpm scarb odin"] = {
     test = "test runtest spec eunit ct",
-    check = "build compile check analyze credo dialyzer make",
+    check = "build compile check analyze dialyzer make lint",
   },
+  mix = { test = "test coveralls", check = "compile check credo dialyzer", chains = "do" },
+  ["R Rscript"] = {
+    check = "check build INSTALL",
+    skip = "CMD",
+    scripts = true,
+    -- devtools::test() ends with status 0 when tests fail.
+    calls = [[\b(test_(dir|local|check|package)|rcmdcheck|devtools::check)\(|stop_on_failure *= *T]],
+  },
+  julia = { scripts = true, calls = [[\bPkg\.test\(|runtests\.jl]] },
   xcodebuild = { tasks = "any", bare = "check", valued = "-scheme -project -workspace -destination", unless = "-list" },
   ["swiftlint shellcheck luacheck selene hlint hadolint actionlint yamllint tflint ansible-lint"] = { is = "check" },
   ["bats busted prove shellspec elm-test Invoke-Pester"] = { is = "test" },
   ["sh bash zsh dash"] = { flags = { ["-n"] = "check" }, scripts = true },
-  ["lua luajit Rscript julia pwsh"] = { scripts = true, unless = "-e" },
+  ["lua luajit pwsh"] = { scripts = true, unless = "-e" },
   luac = { flags = { ["-p"] = "check" } },
   ["terraform tofu helm buf dbt sqlfluff"] = { test = "test", check = "validate lint build compile" },
   mewkit = { test = "test", skip = "handlers" },

@@ -2,7 +2,7 @@
 
 use std::{path::Path, rc::Rc};
 
-use super::{Directory, Stream, Walker};
+use super::{Directory, Stream, Walker, exit};
 use crate::{
     paths,
     shell::{
@@ -36,6 +36,7 @@ impl Walker<'_> {
             ("shift", _) => drop(Rc::make_mut(&mut self.shell.variables).remove("@")),
             ("exit" | "return", [code, ..]) if !is_failure(code) => self.shell.may_have_left = true,
             ("exit" | "return" | "break" | "continue", []) => self.shell.may_have_left = true,
+            ("trap", [action, signals @ ..]) if exit::trap_succeeds(action, signals) => self.shell.may_have_left = true,
             (":" | "true" | "export" | "local" | "declare" | "readonly" | "mkdir", _) => {}
             ("echo" | "Write-Output", _) => return Some(Stream::text(echo(args))),
             ("printf", [format, ..]) if *format != "-v" => return self.printf(args).map(Stream::text),

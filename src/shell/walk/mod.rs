@@ -2,6 +2,7 @@
 
 mod builtins;
 mod command;
+mod exit;
 mod stream;
 mod unseen;
 mod words;
@@ -151,19 +152,22 @@ impl Walker<'_> {
     fn sequence(&mut self, list: &List, context: Context, ends: bool, input: &Stream) -> Stream {
         self.nested(|this| {
             let mut output = Stream::Absent;
+            let relay = exit::relay(list).filter(|_| ends);
             for (index, chain) in list.iter().enumerate() {
-                let last = ends && index + 1 == list.len();
+                let relay = relay.filter(|relay| relay.chain == index);
+                let (last, stage) = (relay.is_some() || (ends && index + 1 == list.len()), relay.and_then(|r| r.stage));
                 output = output.then(if chain.background {
-                    this.subshell(|this| this.chain(chain, context.at_best(Status::Background), last, input))
+                    this.subshell(|this| this.chain(chain, context.at_best(Status::Background), last, None, input))
                 } else {
-                    this.chain(chain, context, last, input)
+                    this.chain(chain, context, last, stage, input)
                 });
             }
             output
         })
     }
 
-    fn chain(&mut self, chain: &Chain, context: Context, last: bool, input: &Stream) -> Stream {
+    /// `stage` is the one of the last pipeline whose status is passed on, if that is not the pipeline's own.
+    fn chain(&mut self, chain: &Chain, context: Context, last: bool, stage: Option<usize>, input: &Stream) -> Stream {
         let pipelines = chain.pipelines.as_slice();
         // In `a && b || exit 1`, the line goes on only if a and b pass.
         let bails_out = pipelines.last().is_some_and(|end| end.fallback && exits_with_failure(end));
@@ -179,7 +183,7 @@ impl Walker<'_> {
             let proven = (first_proven..counted.len()).contains(&index) && !pipeline.negated;
             let tested = context.tested || pipeline.negated || index + 1 < pipelines.len();
             let context = Context { tested, ..if proven { context } else { context.hidden() } };
-            let printed = self.pipeline(pipeline, context, input);
+            let printed = self.pipeline(pipeline, context, stage.filter(|_| index + 1 == pipelines.len()), input);
             if !pipeline.fallback {
                 output = output.then(printed);
             }
@@ -187,12 +191,14 @@ impl Walker<'_> {
         output
     }
 
-    fn pipeline(&mut self, pipeline: &Pipeline, context: Context, input: &Stream) -> Stream {
+    fn pipeline(&mut self, pipeline: &Pipeline, context: Context, relayed: Option<usize>, input: &Stream) -> Stream {
         let first = self.commands.len();
         let (mut stream, mut last_start) = (input.clone(), first);
         for (index, stage) in pipeline.stages.iter().enumerate() {
-            let counts = self.shell.pipefail || index + 1 == pipeline.stages.len();
-            let context = if counts { context } else { context.at_best(Status::Piped) };
+            let is_last = index + 1 == pipeline.stages.len();
+            let counts = relayed.map_or(self.shell.pipefail || is_last, |relayed| relayed == index);
+            let context =
+                if counts { context } else { context.at_best(if is_last { Status::Hidden } else { Status::Piped }) };
             last_start = self.commands.len();
             let walk = |this: &mut Self| this.stage(stage, context, &stream);
             stream = if pipeline.stages.len() == 1 { walk(self) } else { self.subshell(walk) };
