@@ -14,7 +14,15 @@ return function(event, options)
   end
   local among, files, edits = require("lib.among"), require("lib.files"), {}
   for _, edit in ipairs(event.edits) do
-    local has_checker = options.checkers or among(CHECKED, edit.path:match("%.(%w+)$"))
+    local extension = edit.path:match("%.(%a%w*)$")
+    edit = event.command and not extension and require("lib.landed")(edit, event) or edit
+    local may_be_directory = event.command
+      and not extension
+      and (
+        edit.kind == "delete" and not files.is_leftover(edit.path)
+        or (mewkit.fs.stat(edit.file) or {}).kind == "directory"
+      )
+    local has_checker = options.checkers or may_be_directory or among(CHECKED, extension)
     local kind = has_checker and files.kind(edit)
     -- A project's own checker may well be for prose.
     local is_wanted = kind and (files.is_code(kind) or (options.checkers and kind == "prose"))

@@ -16,12 +16,20 @@ STRICT = '{"compilerOptions": {"strict": true, "target": "es2022", "types": [], 
 
 def write(project, path, content):
     """Writes a file as an agent does, and returns what the model is told."""
-    file = project.write(path, content)
+    return told_after(project, "Write", {"file_path": str(project.write(path, content)), "content": content})
+
+
+def shell(project, command):
+    subprocess.run(command, shell=True, cwd=project.root, check=True)
+    return told_after(project, "Bash", {"command": command})
+
+
+def told_after(project, tool, tool_input):
     payload = {
         "session_id": "s1",
         "cwd": str(project.root),
-        "tool_name": "Write",
-        "tool_input": {"file_path": str(file), "content": content},
+        "tool_name": tool,
+        "tool_input": tool_input,
         "tool_response": {},
     }
     environment = {
@@ -54,6 +62,91 @@ def test_cargo_reports_what_an_edit_breaks_in_another_crate(project):
     told = write(project, "cart/src/lib.rs", "pub fn total(a: u8, b: u8) -> u8 { a + b }\n")
     assert "cargo: 1 new error\nshop/src/main.rs:2:18: error[E0061]" in told
     assert files(project) == before
+
+
+def test_cargo_checks_with_a_new_dependency_and_keeps_the_lock_file(project):
+    lock = 'version = 4\n\n[[package]]\nname = "shop"\nversion = "0.1.0"\n'
+    project.write("Cargo.lock", lock)
+    project.write("src/lib.rs", "")
+    project.write("cart/Cargo.toml", CRATE.format("cart"))
+    project.write("cart/src/lib.rs", "pub fn total() {}\n")
+    manifest = CRATE.format("shop") + '[dependencies]\ncart = { path = "cart" }\n'
+    assert write(project, "Cargo.toml", manifest) == ""
+    assert "src/lib.rs:1:14: error[E0061]" in write(project, "src/lib.rs", "pub fn f() { cart::total(1) }\n")
+    assert "has not been downloaded" in write(project, "Cargo.toml", manifest + 'itoa = "1"\n')
+    assert project.read("Cargo.lock") == lock
+
+
+def test_cargo_checks_an_excluded_crate_by_itself(project):
+    project.write("Cargo.toml", '[workspace]\nmembers = []\nexclude = [\n  "tools/", # slow\n]\n')
+    project.write("tools/fuzz/Cargo.toml", CRATE.format("fuzz"))
+    assert "\ntools/fuzz/src/lib.rs:1:" in write(project, "tools/fuzz/src/lib.rs", "pub fn f() -> u8 { true }\n")
+    assert files(project) == {"Cargo.toml", "tools/fuzz/Cargo.toml", "tools/fuzz/src/lib.rs"}
+
+
+def test_cargo_says_once_that_a_file_is_no_module(project):
+    project.write("Cargo.toml", CRATE.format("shop"))
+    modules = ["src/a/b.rs", "src/c/mod.rs", "src/inline/d.rs", "other/e.rs", "tests/common/mod.rs"]
+    for path in modules:
+        project.write(path, "")
+    project.write("src/a.rs", "mod b;\n")
+    project.write("tests/t.rs", "mod common;\n")
+    root = 'mod a;\npub mod c;\nmod inline { mod d; }\n#[path = "../other/e.rs"]\nmod e;\n// mod lost;\n'
+    assert write(project, "src/lib.rs", root) == ""
+    for path in [*modules, "examples/x.rs"]:
+        assert write(project, path, "fn main() {}\n") == ""
+    assert "src/lost.rs was not checked by cargo: no `mod` line" in write(project, "src/lost.rs", "fn f(\n")
+    assert write(project, "src/lost.rs", "fn g(\n") == ""
+
+
+def test_tsc_says_once_that_a_file_is_not_included(project):
+    project.write("tsconfig.json", STRICT)
+    assert write(project, "src/tools/a.ts", "export {};\n") == ""
+    assert "tools/a.ts was not checked by tsc: tsconfig.json does not" in write(project, "tools/a.ts", "let = = 1\n")
+    assert write(project, "tools/a.ts", "let = = 2\n") == ""
+
+
+@pytest.mark.parametrize("command", ["mv src/lib src/lib2", "rm -r src/lib", "rm src/lib/*"])
+def test_tsc_runs_after_a_directory_goes(project, command):
+    project.write("tsconfig.json", STRICT)
+    project.write("src/lib/a.ts", "export const a = 1;\n")
+    project.write("src/main.ts", 'import { a } from "./lib/a";\n')
+    assert "tsc: 1 error\nsrc/main.ts:1:19: error TS2307" in shell(project, command)
+
+
+@pytest.mark.parametrize("module", ["../../lib/src/index.js", "@shop/lib", "@shop/lib/parts/index"])
+@pytest.mark.parametrize("is_stale", [False, True])
+def test_tsc_reads_a_referenced_project_from_its_sources(project, module, is_stale):
+    options = {"composite": True, "strict": True, "module": "nodenext", "types": [], "outDir": "${configDir}/dist"}
+    project.write("base.json", json.dumps({"compilerOptions": options | {"paths": {"~/*": ["./app/src/*"]}}}))
+    project.write("lib/tsconfig.json", '{"extends": "../base.json", "compilerOptions": {"rootDir": "src"}}')
+    exports = {".": {"types": "./dist/index.d.ts"}, "./parts/*": "./dist/*.js"}
+    project.write("lib/package.json", json.dumps({"name": "@shop/lib", "exports": exports}))
+    project.write("lib/src/index.ts", "export const total = (a: number) => a;\n")
+    if is_stale:
+        project.write("lib/dist/index.d.ts", "export declare const old: 1;\n")
+    project.write("app/tsconfig.json", '{"extends": "../base", "references": [{"path": "../lib"}]}')
+    project.write("app/src/own.ts", "export const own = 1;\n")
+    project.write("app/src/a.ts", "")
+    (project.root / "node_modules/@shop").mkdir(parents=True)
+    (project.root / "node_modules/@shop/lib").symlink_to("../../lib")
+    before = files(project)
+    imports = f'import {{ total }} from "{module}";\nimport {{ own }} from "~/own";\n'
+    assert write(project, "app/src/a.ts", imports + "total(own);\n") == ""
+    assert write(project, "lib/src/index.ts", "export const total = (a: number, b: number) => a + b;\n") == ""
+    assert write(project, "app/src/a.ts", imports + "total(own, 2);\n") == ""
+    assert "1 new error\napp/src/a.ts:3:1: error TS2554" in write(project, "app/src/a.ts", imports + "total(1);\n")
+    assert files(project) == before
+
+
+def test_tsc_checks_a_file_in_whichever_referenced_project_has_it(project):
+    project.write("tsconfig.json", '{"files": [], "references": [{"path": "lib.json"}, {"path": "spec.json"}]}')
+    project.write("lib.json", STRICT)
+    project.write("spec.json", '{"include": ["test"], "references": [{"path": "lib.json"}]}')
+    project.write("src/a.ts", "export const a = 1;\n")
+    assert write(project, "test/a.ts", 'import { a } from "../src/a";\nexport const b: number = a;\n') == ""
+    assert "test/a.ts:2:14: error TS2322" in write(project, "src/a.ts", "export const a = '';\n")
+    assert "not checked" in write(project, "other.ts", "")
 
 
 @pytest.mark.parametrize("through_references", [False, True])

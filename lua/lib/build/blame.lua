@@ -9,8 +9,8 @@ M.EDITED_LINE, M.EDITED_FILE, M.USES_ITS_NAMES, M.MENTIONS_IT, M.ELSEWHERE = 1, 
 -- What another file could use: functions, types, and variables that are exported or at the top level.
 local DECLARATION = [[(?m)(?:\b(?:def|fn|func|function|class|struct|enum|trait|interface|type|mod)\s+(?:\([^)\n]*\)\s*)?]]
   .. [[|^(?:export |pub(?:\(\w+\))? )?(?:const|let|var|static) )(\w+)]]
--- A file with one of these names is known by its directory.
-local ENTRY_FILES = { index = true, mod = true, __init__ = true }
+-- A file with one of these names, or a glob of them all, is known by its directory.
+local ENTRY_FILES = { index = true, mod = true, __init__ = true, ["*"] = true }
 
 ---@param job build.Job
 ---@return table<string, true> names

@@ -39,15 +39,21 @@ return {
     argv = { "cargo", "check", "--offline", "--quiet", "--all-targets", "--message-format=short", "--color=never" },
     env = { RUSTUP_AUTO_INSTALL = "0" },
     timeout = 60,
-    prepare = special("prepare_cargo"),
-    parse = special("parse_cargo"),
+    prepare = function(job)
+      return require("lib.build.cargo").prepare(job)
+    end,
+    parse = function(finished, job)
+      return require("lib.build.cargo").parse(finished, job)
+    end,
   },
 
   tsc = {
     files = { "**/*.{ts,tsx,mts,cts}", "**/tsconfig.json" },
     root = { "tsconfig.json" },
     argv = { "tsc", "--noEmit", "--pretty", "false", "--incremental" },
-    prepare = special("prepare_tsc"),
+    prepare = function(job)
+      return require("lib.build.tsc").prepare(job)
+    end,
   },
   eslint = {
     files = { "**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}" },

@@ -15,10 +15,14 @@ local M = {}
 ---@field text? string That file's content.
 ---@field argv string[]
 ---@field find fun(program: string): string?
+---@field project_root string
 ---@field variants? string[][] It runs once with each of these added to `argv`.
+---@field retry? fun(finished: mewkit.Finished): boolean Whether to run again, once this has adjusted the job.
+---@field leaves_out? fun(edit: mewkit.Edit): string? Why a run did not look at that file.
 ---@field stdin? string
 ---@field base? string What the paths in its output start from, if not the root.
----@field litter? string A file that the run creates, to be removed.
+---@field lent? table<string, string> Files that are written for the run, by path.
+---@field restore? table<string, string|false> What files hold again after the run; false removes one.
 ---@field problem? string Why it cannot tell.
 
 local KEYS = { files = "list", argv = "list", root = "list", optional = "boolean", timeout = "number", env = "table" }
@@ -116,13 +120,28 @@ function M.find_program(program, root, checkout)
     or nil
 end
 
+---A directory that is gone is known only by its name.
+---@param edit mewkit.Edit
+---@return boolean
+local function is_directory(edit)
+  local stat = mewkit.fs.stat(edit.file)
+  return stat and stat.kind == "directory" or (not stat and edit.kind == "delete" and not edit.path:find("%.%a%w*$"))
+end
+
+---@param job build.Job
+---@return string directory For the job's caches.
+function M.cache(job)
+  local name = mewkit.text.hash(job.checker.name .. (job.base or job.root)):sub(1, 12)
+  return ("%s/.meowkit/cache/checkers/%s"):format(job.project_root, name)
+end
+
 ---@param checker build.Checker
 ---@param edit mewkit.Edit
 ---@param project_root string
 ---@return build.Job? job nil when the project does not use the checker there.
 function M.job(checker, edit, project_root)
   local checkout = edit.checkout or project_root
-  local root, marker = nearest.marked(edit.file, checkout, checker.root or {})
+  local root, marker = nearest.marked(edit.file .. (is_directory(edit) and "/" or ""), checkout, checker.root or {})
   if not root and checker.optional then
     return nil
   end
@@ -134,6 +153,7 @@ function M.job(checker, edit, project_root)
     checker = checker,
     key = checker.name .. ":" .. (file or by_directory or root),
     checkout = checkout,
+    project_root = project_root,
     edits = {},
     root = root,
     config = marker and root .. "/" .. marker,
@@ -153,11 +173,20 @@ end
 ---@param project_root string
 ---@return build.Job[]
 function M.plan(edits, options, project_root)
-  local jobs, by_key = {}, {}
+  local jobs, by_key, directories = {}, {}, {}
+  for _, edit in ipairs(edits) do
+    directories[edit] = is_directory(edit)
+  end
   for _, checker in ipairs(M.checkers(options)) do
     for _, edit in ipairs(edits) do
-      local job = mewkit.glob.match(checker.files, edit.path) and M.job(checker, edit, project_root)
-      if job and (not job.file and not job.problem or mewkit.fs.exists(edit.file)) then
+      local is_named = mewkit.glob.match(checker.files, edit.path)
+      local job = (is_named or directories[edit]) and M.job(checker, edit, project_root)
+      -- Moving or removing a directory can break any project around it, but no single file's syntax.
+      local is_whole = job and not job.problem and job.key == checker.name .. ":" .. job.root
+      if
+        job
+        and (is_named and (not job.file and not job.problem or mewkit.fs.exists(edit.file)) or is_whole and job.config)
+      then
         jobs[#jobs + 1] = not by_key[job.key] and job or nil
         by_key[job.key] = by_key[job.key] or job
         table.insert(by_key[job.key].edits, edit)

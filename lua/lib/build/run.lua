@@ -1,4 +1,5 @@
 -- Runs one job within its time, and gives its errors with their places in the checkout.
+local jobs = require("lib.build.jobs")
 local mewkit = require("mewkit")
 local output = require("lib.build.output")
 local pace = require("lib.build.pace")
@@ -8,17 +9,13 @@ local MOST_UNPLACED_LINES = 20
 
 ---@param job build.Job
 ---@param variant string[]
----@param project_root string
 ---@return string[]
-local function command(job, variant, project_root)
+local function command(job, variant)
   local edited = "." .. job.edits[1].file:sub(#job.root + 1)
   local values = {
     file = edited,
     directory = edited:match("^(.*)/"),
-    cache = ("%s/.meowkit/cache/checkers/%s"):format(
-      project_root,
-      mewkit.text.hash(job.checker.name .. (job.base or job.root)):sub(1, 12)
-    ),
+    cache = jobs.cache(job),
     null = job.root:find("^%a:") and "NUL" or "/dev/null",
   }
   local argv = table.move(variant, 1, #variant, #job.argv + 1, table.move(job.argv, 1, #job.argv, 1, {}))
@@ -49,16 +46,27 @@ end
 
 ---@param job build.Job
 ---@param timeout number
----@param project_root string
 ---@return build.Error[]? errors
 ---@return string? problem
 ---@return boolean? timed_out
-local function run_variants(job, timeout, project_root)
+local function run_variants(job, timeout)
   local all, deadline = {}, mewkit.time.now() + timeout
-  for _, variant in ipairs(job.variants or { {} }) do
+  local function run(variant)
     local left = math.max(0, deadline - mewkit.time.now())
     local options = { cwd = job.root, timeout = left, stdin = job.stdin, env = job.checker.env }
-    local finished, problem = mewkit.process.run(command(job, variant, project_root), options)
+    return mewkit.process.run(command(job, variant), options)
+  end
+  for file, text in pairs(job.lent or {}) do
+    local _, problem = mewkit.fs.write(file, text)
+    if problem then
+      return nil, problem
+    end
+  end
+  for _, variant in ipairs(job.variants or { {} }) do
+    local finished, problem = run(variant)
+    if finished and job.retry and job.retry(finished) then
+      finished, problem = run(variant)
+    end
     if not finished then
       return nil, problem
     elseif finished.timed_out then
@@ -71,6 +79,32 @@ local function run_variants(job, timeout, project_root)
     table.move(errors, 1, #errors, #all + 1, all)
   end
   return all
+end
+
+---@param job build.Job
+local function tidy(job)
+  for file in pairs(job.lent or {}) do
+    mewkit.fs.remove(file)
+  end
+  for file, text in pairs(job.restore or {}) do
+    if not text then
+      mewkit.fs.remove(file)
+    elseif mewkit.fs.read(file) ~= text then
+      mewkit.fs.write(file, text)
+    end
+  end
+end
+
+---One file can be compiled twice: with and without its tests, or in two projects.
+---@param errors build.Error[]
+---@return build.Error[]
+local function distinct(errors)
+  local once, seen = {}, {}
+  for _, found in ipairs(errors) do
+    local key = table.concat({ found.path or "", found.line or 0, found.column or 0, found.message }, ":")
+    once[#once + 1], seen[key] = not seen[key] and found or nil, true
+  end
+  return once
 end
 
 ---@param job build.Job
@@ -95,10 +129,9 @@ end
 
 ---@param job build.Job
 ---@param seconds_left number
----@param project_root string
 ---@return build.Error[]? errors
 ---@return string? problem Why it was not checked.
-return function(job, seconds_left, project_root)
+return function(job, seconds_left)
   if job.checker.check then
     return locate(job, job.checker.check(job) or {})
   end
@@ -110,10 +143,8 @@ return function(job, seconds_left, project_root)
     return nil, waiting
   end
   local started = mewkit.time.now()
-  local errors, problem, timed_out = run_variants(job, timeout, project_root)
+  local errors, problem, timed_out = run_variants(job, timeout)
   pace.finish(job, mewkit.time.now() - started, timed_out or false)
-  if job.litter then
-    mewkit.fs.remove(job.litter)
-  end
-  return errors and locate(job, errors), problem
+  tidy(job)
+  return errors and locate(job, distinct(errors)), problem
 end

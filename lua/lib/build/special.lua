@@ -1,6 +1,5 @@
 -- What single checkers need beyond a row of the table.
 local mewkit = require("mewkit")
-local nearest = require("lib.nearest")
 
 local M = {}
 
@@ -10,27 +9,6 @@ local JSON_WITH_COMMENTS = {
   "**/{tsconfig,jsconfig,.eslintrc,.babelrc,.devcontainer,appsettings,launchSettings,.luarc,.oxlintrc}*.json",
   "**/{deno,biome,turbo,nx,rush,typedoc,api-extractor,pyrightconfig,cspell,renovate,language-configuration}.json",
 }
-
----@param job build.Job
----@param ... string
-local function add_args(job, ...)
-  table.move({ ... }, 1, select("#", ...), #job.argv + 1, job.argv)
-end
-
----Blanks comments and trailing commas, and keeps every line where it was.
----@param text string
----@return string
-local function without_comments(text)
-  local string_pattern = [["(?:[^"\\\n]|\\.)*"]]
-  local pieces, at = {}, 1
-  for _, found in ipairs(mewkit.regex.find_all(string_pattern .. [[|(//.*|/\*(?s:.*?)\*/)]], text)) do
-    if found[1] ~= "" then
-      pieces[#pieces + 1], at = text:sub(at, found.first - 1) .. found.text:gsub("[^\n]", " "), found.last + 1
-    end
-  end
-  local bare = table.concat(pieces) .. text:sub(at)
-  return mewkit.regex.replace("(" .. string_pattern .. [[)|,(\s*[\]}])]], bare, "${1}${2}")
-end
 
 ---A file whose committed version does not parse either is a template, or in another dialect.
 ---@param job build.Job
@@ -49,7 +27,7 @@ function M.check_json(job)
   local problem = new_problem(job, function(text)
     local _, problem = mewkit.json.decode(text)
     if problem and allows_comments then
-      _, problem = mewkit.json.decode(without_comments(text))
+      _, problem = mewkit.json.decode(require("lib.build.jsonc")(text))
     end
     -- These are limits of our parser, not faults of the file.
     local is_ours = problem
@@ -72,67 +50,6 @@ function M.check_lua(job)
   end)
   local line, message = (problem or ""):match("^:(%d+): (.*)")
   return { problem and { path = job.file, line = tonumber(line), message = message or problem } }
-end
-
----@param job build.Job
-function M.prepare_cargo(job)
-  local workspace = nearest.marked(job.root .. "/", job.checkout, { "Cargo.toml#[workspace" })
-  -- Cargo prints paths from the workspace, and an edit can break any of its members.
-  job.base = workspace or job.root
-  job.key, job.config = "cargo:" .. job.base, job.base .. "/Cargo.toml"
-  add_args(job, "--workspace", "--keep-going")
-  local lock, target = job.base .. "/Cargo.lock", job.base .. "/target"
-  if mewkit.fs.exists(lock) then
-    add_args(job, "--locked")
-  else
-    job.litter = lock
-  end
-  -- The project's own build directory is warm, but must not be the first thing that git sees of it.
-  if
-    not (mewkit.env.get("CARGO_TARGET_DIR") or mewkit.fs.exists(target) or mewkit.git.is_ignored(target .. "/debug"))
-  then
-    add_args(job, "--target-dir", "{cache}")
-  end
-end
-
----@param finished mewkit.Finished
----@param job build.Job
----@return build.Error[]?
-function M.parse_cargo(finished, job)
-  local message, path, line = finished.stderr:match("^(error: [^\n]*)\n%s*%-%-> ([^\n]-Cargo%.toml):(%d+)")
-  if message then
-    return { { path = job.root .. "/" .. path, line = tonumber(line), message = message } }
-  end
-  -- A library is compiled twice, once for its tests.
-  local errors, once, seen = require("lib.build.output").errors(finished), {}, {}
-  for _, found in ipairs(errors or {}) do
-    local key = table.concat({ found.path, found.line, found.column or 0, found.message }, ":")
-    once[#once + 1], seen[key] = not seen[key] and found or nil, true
-  end
-  return errors and once
-end
-
----@param job build.Job
-function M.prepare_tsc(job)
-  local config = mewkit.json.decode(without_comments(mewkit.fs.read(job.root .. "/tsconfig.json") or ""))
-  local projects = { "tsconfig.json" }
-  -- A file that only lists other projects, as Vite makes it, checks nothing by itself.
-  if type(config) == "table" and type(config.references) == "table" and not config.include then
-    if type(config.files) == "table" and not config.files[1] then
-      for index, reference in ipairs(config.references) do
-        projects[index] = type(reference) == "table" and reference.path or nil
-      end
-    end
-  end
-  -- Plain tsc cannot import a .vue file.
-  job.argv[1] = job.find("vue-tsc")
-      and nearest.marked(job.root .. "/", job.checkout, { 'package.json#"vue-tsc"' })
-      and "vue-tsc"
-    or job.argv[1]
-  job.variants = {}
-  for index, project in ipairs(projects) do
-    job.variants[index] = { "--project", project, "--tsBuildInfoFile", ("{cache}/%d.tsbuildinfo"):format(index) }
-  end
 end
 
 ---@param finished mewkit.Finished
@@ -191,7 +108,7 @@ function M.prepare_mypy(job)
   local section = config:match("%[tool%.mypy%](.*)") or config:match("%[mypy%](.*)") or ""
   section = section:match("^(.-)\n%[") or section
   if not mewkit.regex.test([[(?m)^\s*(files|packages|modules)\s*[=:] ?]], section) then
-    add_args(job, ".")
+    table.insert(job.argv, ".")
   end
 end
 

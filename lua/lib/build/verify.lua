@@ -32,18 +32,31 @@ end
 
 ---@param job build.Job
 ---@param problem string
+---@param edit? mewkit.Edit The job's first by default.
 ---@return string? note nil when the session has heard it before.
-local function not_checked(job, problem)
+local function not_checked(job, problem, edit)
   local key = "not-checked:" .. mewkit.text.hash(job.checker.name .. problem:gsub("[%d.]+", "")):sub(1, 12)
   if mewkit.state.get(key) or not mewkit.state.set(key, true) then
     return nil
   end
   local cause = mewkit.text.one_line(mewkit.scrub(problem), 200):gsub("%.$", "")
   return ("%s was not checked by %s: %s. This is said once, so silence is not a pass."):format(
-    mewkit.text.one_line(job.edits[1].path, 200),
+    mewkit.text.one_line((edit or job.edits[1]).path, 200),
     job.checker.name,
     cause
   )
+end
+
+---A project can pass without a look at the file that was edited.
+---@param job build.Job
+---@return string? note
+local function left_out(job)
+  for _, edit in ipairs(job.leaves_out and job.edits or {}) do
+    local cause = edit.kind ~= "delete" and mewkit.fs.exists(edit.file) and job.leaves_out(edit)
+    if cause then
+      return not_checked(job, cause, edit)
+    end
+  end
 end
 
 ---After an attempt at a fix, silence would read as success.
@@ -75,7 +88,7 @@ local function check(job, event, seconds_left, room)
   if before and current and before.fingerprint == current then
     return { note = still_standing(job, before) }
   end
-  local errors, failure = require("lib.build.run")(job, seconds_left, event.project_root)
+  local errors, failure = require("lib.build.run")(job, seconds_left)
   if not errors then
     return { problem = failure or "it gave no result" }
   end
@@ -87,7 +100,7 @@ local function check(job, event, seconds_left, room)
   local outcome = { fingerprint = current, errors = errors, reported = caused, gone = gone }
   local after = baseline.save(job, event.agent_id, before, outcome)
   if not new[1] then
-    return { note = still_standing(job, after) }
+    return { note = still_standing(job, after) or left_out(job) }
   end
   local parts = { caused = caused, doubtful = doubtful, total = #errors, has_baseline = before ~= nil }
   return { errors = require("lib.build.report").section(job, event, parts, room) }
