@@ -73,6 +73,7 @@ docker run --entrypoint pytest app -q  docker compose -f ci.yml run -T web pytho
 nix-shell --run 'pytest'  nix-shell -p a b --run 'make test'  nix develop .#ci --command bash -c 'cargo test'
 coverage run --source app manage.py test  go tool staticcheck ./...  devbox run test  R CMD check .  lake build
 julia --project -e 'using Pkg; Pkg.test()'  Rscript -e 'testthat::test_local()'  mix do compile + test
+kubectl -n ci exec web -- pytest  hatch run +py=3.12 test:cov  bash tests/run.sh  bash tests/test_install.sh
 mix do deps.get, test  pytest; exit $?  pytest | tail; exit ${PIPESTATUS[0]}  pytest > a.log; s=$?; cat a.log; exit $s]]
   t.equal(misjudged(t, commands, true), {})
 end)
@@ -89,6 +90,7 @@ pytest --fixtures-per-test  jest --watchAll=true  jest -v  npm test -- --listTes
 phpunit --list-groups  cargo llvm-cov clean  gcc -print-search-dirs  julia -e 'using Pkg; Pkg.status()'
 npm run test:db:setup  npm run test:seed-db  npm run test:watch:unit  npm run start:test  rails db:test:prepare
 php artisan make:test CartTest  bash deploy.sh -n  node server.js -c app.json  bun scripts/build-index.ts
+swift test list  swift build --show-bin-path  xcodebuild -showBuildSettings  cmake --build b --target help
 ./setup_tests.sh  trap 'exit 0' EXIT; pytest  pytest; echo done; exit $?  pytest | tail; exit $?]]
   t.equal(misjudged(t, commands, false), {})
 end)

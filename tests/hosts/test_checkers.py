@@ -118,6 +118,7 @@ def test_tsc_runs_after_a_directory_goes(project, command):
 @pytest.mark.parametrize("is_stale", [False, True])
 def test_tsc_reads_a_referenced_project_from_its_sources(project, module, is_stale):
     options = {"composite": True, "strict": True, "module": "nodenext", "types": [], "outDir": "${configDir}/dist"}
+    options |= {"lib": ["es5"], "skipLibCheck": True}
     project.write("base.json", json.dumps({"compilerOptions": options | {"paths": {"~/*": ["./app/src/*"]}}}))
     project.write("lib/tsconfig.json", '{"extends": "../base.json", "compilerOptions": {"rootDir": "src"}}')
     exports = {".": {"types": "./dist/index.d.ts"}, "./parts/*": "./dist/*.js"}

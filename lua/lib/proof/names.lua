@@ -41,9 +41,9 @@ end
 ---@return proof.Kind?
 function M.script(path)
   local name = path:match("[^/\\]*$")
-  local is_test = files.is_test(name)
+  local is_test, in_tests = files.is_test(name), files.is_test(path:sub(1, -#name - 1))
   local is_surely_test = name:find("^test_.*%.py$") or name:find("%.test%.") or name:find("[._]spec%.")
-  if is_surely_test or (name:find("_test%.%w+$") and files.is_test(path:sub(1, -#name - 1))) then
+  if is_surely_test or (in_tests and (name:find("^test_") or name:find("_test%.") or name:find("^run%.%w+$"))) then
     return "test"
   end
   local kind, is_plain = M.task(name:match("^(.+)%.%w+$") or name)

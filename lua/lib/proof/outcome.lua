@@ -30,7 +30,7 @@ end
 ---@param event mewkit.Event
 ---@return boolean
 local function may_hide_timeout(steps, at, event)
-  local command, filter = steps[at].command, steps[at + 1].command
+  local command, filter = assert(steps[at].command), steps[at + 1].command
   local many_packages = table.concat(command.args, " "):find("...", 1, true) and event.tool.output:find("ok +\t")
   local only_summaries = command.program == "cargo" and filter and among("grep egrep rg", filter.program)
   if steps[at].kind ~= "test" or not (many_packages or only_summaries) then
@@ -46,7 +46,7 @@ end
 ---@param event mewkit.Event
 ---@return boolean
 return function(steps, at, event)
-  local command, output = steps[at].command, event.tool.output or ""
+  local command, output = assert(steps[at].command), event.tool.output or ""
   if event.tool.status ~= "ok" or command.status ~= "piped" then
     return event.tool.status == "ok" and command.status == "proven"
   end

@@ -40,7 +40,10 @@ end
 local function command_kind(command, depth)
   local program, args = command.program, command.args
   if among(TASK_WRAPPERS, (command.wrappers[#command.wrappers] or ""):match("^(%a+) run$")) then
-    -- Hatch puts an environment's name first.
+    -- Hatch puts a choice from its matrix, and an environment's name, first.
+    while program:find("^%+") and args[1] do
+      program, args = args[1], after(args, 1)
+    end
     local bare = program:match("[^:]*$")
     if runner_of(bare) or bare == "pip" then
       program = bare
