@@ -101,6 +101,16 @@ case("counts the removal of a file that git does not know, if it was there befor
   t.stop():blocks("helper.py")
 end)
 
+case("counts the removal of a new file that an old one has come to import", function(t)
+  t.with("auto-checkpoint")
+  t.file("app.py", "x = 1")
+  t.write("helper.py", "x = 1")
+  t.edit("app.py", "x = 1", "from helper import x")
+  t.shell("pytest")
+  t.shell("rm -f helper.py")
+  t.stop():blocks("helper.py")
+end)
+
 case("names a renamed directory as it now is", function(t)
   t.file("src/lib2/a.py", "x = 1")
   t.shell("mv src/lib src/lib2")

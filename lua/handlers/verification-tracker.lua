@@ -1,10 +1,19 @@
 -- Keeps the record that pre-completion-check and pre-ship read: edits add to it, and a passing check clears it.
 local mewkit = require("mewkit")
 
+---Most edits only change a file, and need not load the module that follows scratch files.
+---@param event mewkit.Event
+---@param step proof.Step
+---@return boolean
+local function may_make_or_remove(event, step)
+  local edit = step.edits[1]
+  return event.command ~= nil or #step.edits > 1 or edit.kind == "delete" or (edit.kind == "write" and not edit.removed)
+end
+
 ---@param event mewkit.Event
 ---@param step proof.Step
 local function note_edits(event, step)
-  local scratch = require("lib.proof.scratch").sort_out(event, step)
+  local scratch = may_make_or_remove(event, step) and require("lib.proof.scratch").sort_out(event, step) or {}
   if mewkit.state.get("sent-back") then
     mewkit.state.set("sent-back", nil)
   end

@@ -4,5 +4,9 @@
 ---@param word? string
 ---@return boolean
 return function(words, word)
-  return words ~= nil and word ~= nil and (" " .. words .. " "):find(" " .. word .. " ", 1, true) ~= nil
+  -- The first search spares most calls a copy of the list.
+  return words ~= nil
+    and word ~= nil
+    and words:find(word, 1, true) ~= nil
+    and (" " .. words .. " "):find(" " .. word .. " ", 1, true) ~= nil
 end

@@ -63,12 +63,20 @@ end
 
 ---Whether a file that the session edited, and that stays, imports this one.
 ---@param file string
+---@param checkout string
 ---@param origins proof.Origins
 ---@param going table<string, true>
 ---@return boolean
-local function is_imported(file, origins, going)
-  local stem = file:match("([^/.]+)[^/]*$") or file
+local function is_imported(file, checkout, origins, going)
+  local stem, others = file:match("([^/.]+)[^/]*$") or file, {}
   for other in pairs(origins) do
+    others[other] = true
+  end
+  -- Files that were only changed have no origin; auto-checkpoint lists them.
+  for _, path in ipairs(mewkit.state.get("edited") or {}) do
+    others[checkout .. "/" .. path] = files.is_code(files.kind_by_name(path)) or nil
+  end
+  for other in pairs(others) do
     local text = not going[other] and mewkit.fs.read(other)
     if text and text:find(stem, 1, true) and mewkit.regex.test(IMPORT:format(mewkit.regex.escape(stem)), text) then
       return true
@@ -92,7 +100,9 @@ local function scratch_files(edit, origins, command)
   local covered, passes = covered_by(edit, origins), mewkit.state.get("passed-checks") or 0
   for file in pairs(covered) do
     -- A check that has passed since may have needed it.
-    if origins[file] == "old" or (origins[file] < passes and is_imported(file, origins, covered)) then
+    if
+      origins[file] == "old" or (origins[file] < passes and is_imported(file, edit.checkout or "", origins, covered))
+    then
       return nil
     end
   end
