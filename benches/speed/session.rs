@@ -7,6 +7,7 @@ use std::{
     path::PathBuf,
     process::Command,
     rc::Rc,
+    time::{Duration, SystemTime},
 };
 
 use serde_json::{Value, json};
@@ -65,7 +66,10 @@ impl Session {
         scratch.write("package.json", r#"{ "name": "shop", "scripts": { "test": "vitest run" } }"#);
         scratch.write("tasks/plans/260101-cart/plan.md", "# Cart totals\n\n- [ ] Round each line once\n");
         for number in 0..SOURCE_FILES {
-            scratch.write(&format!("src/part-{number}.ts"), source(0));
+            let path = format!("src/part-{number}.ts");
+            let file = OpenOptions::new().write(true).open(scratch.write(&path, source(0)).path(&path)).unwrap();
+            // Git hashes again, at every status, each file that is as new as its index. In a real checkout few are.
+            file.set_modified(SystemTime::now() - Duration::from_secs(60)).unwrap();
         }
         arrange(&scratch);
         let session = Session { scratch, id: 0.into(), serial: 0.into(), edits: 0.into(), result_bytes: 2000.into() };
