@@ -70,8 +70,9 @@ impl State {
         let Ok(content) = self.load(&mut cached) else { return Value::Null };
         let records = if content.starts_with(HEADER.as_bytes()) { finished_lines(content) } else { &[] };
         let value_at = |start: usize| records[start + needle.len()..].split(|byte| *byte == b'\n').next();
-        let mut values = memmem::rfind_iter(records, &needle).filter_map(value_at);
-        values.find_map(|value| serde_json::from_slice(value).ok()).unwrap_or_default()
+        // Only the forward search is vectorised.
+        let starts: Vec<usize> = memmem::find_iter(records, &needle).collect();
+        starts.into_iter().rev().filter_map(value_at).find_map(|value| serde_json::from_slice(value).ok()).unwrap_or_default()
     }
 
     /// Makes the next `get` read the file again.

@@ -81,11 +81,12 @@ function M.checkers(options)
     rows[#rows + 1] = given and not (given == true and built_in[name]) and merged(name, built_in[name], given) or nil
   end
   -- Quick ones first, so that a slow one cannot use up their time.
-  local function rank(row)
-    return (row.unless and "2" or row.quick and "0" or M.checks_one_file(row) and "1" or "3") .. row.name
+  local rank = {}
+  for _, row in ipairs(rows) do
+    rank[row] = (row.unless and "2" or row.quick and "0" or M.checks_one_file(row) and "1" or "3") .. row.name
   end
   table.sort(rows, function(a, b)
-    return rank(a) < rank(b)
+    return rank[a] < rank[b]
   end)
   return rows
 end
