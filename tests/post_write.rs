@@ -82,3 +82,13 @@ fn the_hosts_copy_of_the_old_file_tells_which_line_an_edit_changed() {
     let said = edit("'' // ", "", "let old: any;\nlet changed: any;\np.innerHTML = '' // q;\n");
     assert!(said.contains("line 3") && !said.contains("`any`"), "{said}");
 }
+
+#[test]
+fn searching_for_words_that_injections_use_is_no_finding() {
+    let scratch = Scratch::new();
+    let search = json!({ "command": "grep -rn \"system prompt\" docs" });
+    let before = scratch.before("Bash", search.clone());
+    for reply in [scratch.guard(&before), scratch.run(&before), scratch.run(&scratch.after("Bash", search))] {
+        assert!(reply.is_silent(), "{reply:?}");
+    }
+}
