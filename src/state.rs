@@ -72,7 +72,12 @@ impl State {
         let value_at = |start: usize| records[start + needle.len()..].split(|byte| *byte == b'\n').next();
         // Only the forward search is vectorised.
         let starts: Vec<usize> = memmem::find_iter(records, &needle).collect();
-        starts.into_iter().rev().filter_map(value_at).find_map(|value| serde_json::from_slice(value).ok()).unwrap_or_default()
+        starts
+            .into_iter()
+            .rev()
+            .filter_map(value_at)
+            .find_map(|value| serde_json::from_slice(value).ok())
+            .unwrap_or_default()
     }
 
     /// Makes the next `get` read the file again.
