@@ -216,12 +216,12 @@ fn a_host_that_was_left_stays_left_until_it_is_named() {
 fn a_linked_settings_file_stays_a_link_with_its_mode() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let project = Scratch::new();
-    project.write("shared.json", "{}").write(".claude/other", "");
-    std::fs::set_permissions(project.path("shared.json"), PermissionsExt::from_mode(0o600)).unwrap();
-    symlink("../shared.json", project.path(CLAUDE)).unwrap();
+    project.write("team.json", "{}").write(".claude/other", "");
+    std::fs::set_permissions(project.path("team.json"), PermissionsExt::from_mode(0o600)).unwrap();
+    symlink("../team.json", project.path(CLAUDE)).unwrap();
     project.mewkit(&["init"]).ok();
-    assert!(project.path(CLAUDE).is_symlink() && project.read("shared.json").contains("mewkit guard"));
-    assert_eq!(project.path("shared.json").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(project.path(CLAUDE).is_symlink() && project.read("team.json").contains("mewkit guard"));
+    assert_eq!(project.path("team.json").metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
 
 #[cfg(unix)]

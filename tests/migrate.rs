@@ -357,7 +357,7 @@ fn an_unquoted_description_is_carried_whole() {
         ("Fixes bugs like #12 and the # of retries", "Fixes bugs like #12 and the # of retries"),
         ("#1 reviewer", "#1 reviewer"),
         ("Use when: asked,\n  as in\n  #12", "Use when: asked, as in #12"),
-        ("\n  See issue #12", "See issue #12"),
+        ("\n  See step #12", "See step #12"),
         ("[WIP] `cargo` helper", "[WIP] `cargo` helper"),
         ("\"Fast\" reviewer", "\"Fast\" reviewer"),
         ("!important & urgent", "!important & urgent"),
