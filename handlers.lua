@@ -2,6 +2,7 @@
 local WRITERS = "Edit|Write|Bash"
 local NOT_FAST = { "standard", "strict" }
 local CHECKPOINTS = { write = { ".meowkit/state/checkpoints/*" } }
+local CHECKERS = { exec = true, write = { ".meowkit/cache/checkers/**" } }
 
 ---@type mewkit.Manifest
 return {
@@ -15,32 +16,45 @@ return {
 
   { name = "orientation-ritual", on = "SessionStart" },
   { name = "project-context-loader", on = "SessionStart", options = { tree_entries = 60, keep_days = 30 } },
-  { name = "jira-env-loader", on = "SessionStart" },
+  {
+    name = "jira-env-loader",
+    on = "SessionStart",
+    if_set = { "MEOW_JIRA_API_TOKEN", "MEOW_JIRA_EMAIL", "MEOW_JIRA_SITE_URL" },
+  },
   { name = "wiki-hint", on = "SessionStart", if_exists = "tasks/wikis" },
   { name = "immediate-capture", on = { "SessionStart", "UserPromptSubmit" }, switch = "features.memory" },
   { name = "tdd-flag-detector", on = "UserPromptSubmit", switch = "MEOWKIT_TDD_FLAG_DETECTOR" },
 
-  -- Before the TDD gate and the tracker, which use its `commands`.
+  { name = "verification-tracker", on = { "UserPromptSubmit", "PostToolUse", "Stop" }, tools = WRITERS },
   {
     name = "pre-completion-check",
     on = { "UserPromptSubmit", "PostToolUse", "Stop" },
     tools = "Bash",
     switch = "MEOWKIT_PRECOMPLETION",
+    needs = "verification-tracker",
     options = { attempts = 3 },
+    permissions = CHECKERS,
   },
   { name = "tdd-red-gate", on = { "SessionStart", "PreToolUse", "PostToolUse" }, tools = WRITERS },
-  { name = "pre-ship", on = "PreToolUse", tools = "Bash", switch = "MEOWKIT_PRECOMPLETION", profiles = NOT_FAST },
+  {
+    name = "pre-ship",
+    on = "PreToolUse",
+    tools = "Bash",
+    switch = "MEOWKIT_PRECOMPLETION",
+    profiles = NOT_FAST,
+    needs = "verification-tracker",
+    permissions = CHECKERS,
+  },
 
-  { name = "verification-tracker", on = { "PreToolUse", "PostToolUse" }, tools = WRITERS },
   -- Its verdict must not depend on the size of the write.
   { name = "post-write", on = "PostToolUse", tools = WRITERS, timeout = 20 },
   {
     name = "build-verify",
-    on = "PostToolUse",
-    tools = WRITERS,
+    -- A slow checker's result comes with whichever event is next.
+    on = { "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop" },
     switch = "MEOWKIT_BUILD_VERIFY",
-    -- It undoes what its own `cargo check` did to a lock file, and gives tsc a config for the length of a run.
-    permissions = { exec = true, write = { "**/Cargo.lock", "**/.mewkit-tsc-*.json" } },
+    options = { wait = 2 },
+    permissions = { exec = true, write = { ".meowkit/cache/checkers/**" } },
   },
   {
     name = "loop-detection",

@@ -4,7 +4,7 @@
 //! `--target` it breaks procedural macros. So the shared libraries that Rust asks for are answered by linker scripts
 //! that name the static ones.
 
-use std::{env, error::Error, fs, path::Path, process::Command};
+use std::{collections::BTreeSet, env, error::Error, fs, path::Path, process::Command};
 
 const STAND_INS: [(&str, &str); 7] = [
     ("c", "libc.a libgcc.a libgcc_eh.a"),
@@ -42,9 +42,12 @@ pub fn request(directory: &Path) -> Result<(), Box<dyn Error>> {
 /// Side by side, the functions that a hook call runs take a fifth of the page faults. `benches/list-hot-functions`
 /// writes the list.
 fn hot_functions_first() -> String {
-    let section = |name: &str| format!(".text.{name}{}\n", if name.ends_with("17h") { "*" } else { "" });
-    let sections: String = include_str!("hot-functions.txt").lines().map(section).collect();
-    format!("SECTIONS {{ .text.hot : {{ *(\n{sections}) }} }} INSERT BEFORE .text;\n")
+    let names = include_str!("hot-functions.txt").lines();
+    // A Rust name ends in a hash that another compiler or version changes. Then every instance of it must do.
+    let stems = BTreeSet::from_iter(names.clone().filter_map(|name| name.rfind("17h").map(|hash| &name[..hash + 3])));
+    let exact = String::from_iter(names.map(|name| format!("*(.text.{name} .text.unlikely.{name})\n")));
+    let similar = String::from_iter(stems.into_iter().map(|stem| format!(".text.{stem}*\n")));
+    format!("SECTIONS {{ .text.hot : {{ {exact} *(\n{similar}) }} }} INSERT BEFORE .text;\n")
 }
 
 /// Before glibc 2.34, threads were a library of their own that does not link statically this way.

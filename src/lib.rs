@@ -1,6 +1,6 @@
 //! mewkit is a program, not a library: its interfaces are the command line, the manifest and the Lua API.
 //!
-//! Imports point one way: `cli` → `engine` → `api` → `host` → `hook` → primitives and stores.
+//! Imports point one way, as `docs/internals/architecture.md` shows. A hook call starts in `pipeline`.
 
 mod api;
 mod cli;
@@ -9,31 +9,27 @@ mod hook;
 mod host;
 mod install;
 mod migrate;
+mod pipeline;
+mod rehearsal;
 mod scaffold;
 
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 
-mod checkout;
-mod front_matter;
 mod git;
-mod gitignore;
-mod glob;
 mod journal;
-mod lines;
 mod memory;
-mod paths;
-mod process;
 mod project;
 mod scan;
 mod scrub;
-mod settings;
 mod shell;
-mod state;
-mod store;
+mod snapshot;
+mod system;
 mod text;
 mod usage;
 mod wiki;
+
+pub use system::native::share_one_heap;
 
 /// Runs the `mewkit` command with this process's arguments.
 pub fn main() -> std::process::ExitCode {

@@ -59,6 +59,7 @@ fn writes_need_permission() {
     for (permissions, path) in [
         ("", "out/a"),
         ("write = { 'out/*' }", "out/../a"),
+        #[cfg(unix)]
         ("write = { 'out/*' }", "out/link"),
         ("write = { '**' }", "../a"),
     ] {
@@ -153,7 +154,7 @@ fn types() -> String {
 }
 
 fn doc(name: &str) -> String {
-    fs::read_to_string(repository(&format!("docs/{name}.md"))).unwrap()
+    fs::read_to_string(repository(&format!("docs/reference/{name}.md"))).unwrap()
 }
 
 #[test]
@@ -183,12 +184,17 @@ fn the_event_and_the_test_words_agree_with_their_types_and_reference() {
             .collect()
     };
     let project = Scratch::new();
-    project.manifest("{ name = 'keys', on = { 'PreToolUse', 'UserPromptSubmit' } }");
-    project.handler("keys", "local keys = '' for key in pairs(event) do keys = keys .. key .. ' ' end return keys");
-    let everything =
-        json!({ "agent_id": "a", "model": "m", "source": "s", "tool_name": "Bash", "tool_input": { "command": "ls" } });
-    let keys =
-        [project.payload("PreToolUse", everything), project.prompt("hi")].map(|p| project.run(&p).context().to_owned());
+    project.manifest("{ name = 'keys', on = { 'PreToolUse', 'PostToolUse', 'UserPromptSubmit', 'Change' } }");
+    project.handler(
+        "keys",
+        "local keys, _ = '', event.commands for key in pairs(event) do keys = keys .. key .. ' ' end return keys",
+    );
+    let everything = json!({ "agent_id": "a", "model": "m", "source": "s", "last_assistant_message": "m", "tool_name": "Bash", "tool_input": { "command": "ls" } });
+    let write = json!({ "tool_name": "Write", "tool_input": { "file_path": "a.md", "content": "a" } });
+    let plan = json!({ "tool_name": "ExitPlanMode", "tool_input": {}, "tool_response": { "plan": "# Plan", "isAgent": false } });
+    let calls = [("PreToolUse", everything), ("PreToolUse", write), ("PostToolUse", plan)];
+    let payloads = calls.map(|(name, fields)| project.payload(name, fields)).into_iter().chain([project.prompt("hi")]);
+    let keys: Vec<_> = payloads.map(|payload| project.run(&payload).context().to_owned()).collect();
     assert_eq!(keys.concat().split_whitespace().map(str::to_owned).collect::<BTreeSet<_>>(), fields("mewkit.Event"));
     for class in ["mewkit.Event", "mewkit.Verdict", "mewkit.Entry"] {
         fields(class).iter().for_each(|field| assert_has(&doc("handlers"), &[&format!("`{field}`")]));

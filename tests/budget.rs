@@ -153,6 +153,42 @@ fn a_response_counts_once_at_its_largest_across_calls_and_files() {
 }
 
 #[test]
+fn an_advisor_is_charged_once_under_its_own_model() {
+    let scratch = project();
+    let own = json!({ "type": "message", "output_tokens": 1000 });
+    let advisor = json!({ "type": "advisor_message", "model": "claude-opus-4-7", "input_tokens": 200_000, "output_tokens": 8000 });
+    for (iterations, advice) in [
+        (json!(null), json!(null)),
+        (json!([own, advisor, own]), json!(1.2)),
+        (json!([advisor, own, advisor]), json!(2.4)),
+    ] {
+        let usage = json!({ "output_tokens": 2000, "iterations": iterations });
+        let line = json!({ "type": "assistant", "message": { "id": "a", "model": "claude-sonnet-5", "usage": usage } });
+        append(&scratch, "t.jsonl", format!("{line}\n{line}\n"));
+        let models = &spend(&scratch, "claude", "t.jsonl")["models"];
+        assert_eq!((&models["claude-sonnet-5"], &models["claude-opus-4-7"]), (&json!(0.02), &advice));
+    }
+}
+
+#[test]
+fn counts_in_payloads_stand_in_for_a_transcript_and_never_add_to_one() {
+    for (transcript, expected) in
+        [(None, [2, 200, 1800, 0, 140]), (Some(recorded("codex").join(CODEX)), [7, 301, 93800, 0, 1680])]
+    {
+        let scratch = project();
+        for id in ["a", "b", "a"] {
+            let usage = json!({ "input_tokens": 1000, "cached_input_tokens": 900, "output_tokens": 70 });
+            let fields =
+                json!({ "transcript_path": transcript, "model": "gpt-5.5", "response_id": id, "token_usage": usage });
+            let payload = scratch.payload("PostModelRequest", fields).to_string();
+            scratch.mewkit_with_input(&["run", "PostModelRequest", "--host", "codex"], payload);
+        }
+        let stop = scratch.payload("Stop", json!({ "transcript_path": transcript }));
+        assert_eq!(tokens(&spend_at(&scratch, "codex", &stop)), expected);
+    }
+}
+
+#[test]
 fn a_damaged_line_loses_nothing_else() {
     let scratch = project();
     let whole = response("b", 20);

@@ -3,7 +3,7 @@
 
 mod common;
 
-use std::{fs, os::unix::fs::PermissionsExt, thread, time::Duration};
+use std::{fs, os::unix::fs::PermissionsExt};
 
 use common::{Reply, Scratch, assert_has};
 use serde_json::json;
@@ -20,22 +20,6 @@ fn with_tsc(script: &str) -> Scratch {
 fn write(scratch: &Scratch, path: &str, content: &str) -> Reply {
     scratch.write(path, content);
     scratch.run(&scratch.after("Write", json!({ "file_path": path, "content": content })))
-}
-
-#[test]
-fn a_checker_never_runs_twice_at_once() {
-    let scratch = with_tsc("echo run >> runs.log; until [ -e done.log ]; do sleep 0.05; done");
-    thread::scope(|scope| {
-        let first = scope.spawn(|| write(&scratch, "a.ts", ""));
-        while !scratch.path("runs.log").exists() && !first.is_finished() {
-            thread::sleep(Duration::from_millis(10));
-        }
-        let second = write(&scratch, "b.ts", "");
-        scratch.write("done.log", "");
-        assert_has(second.context(), &["b.ts was not checked", "already running"]);
-        assert!(first.join().unwrap().is_silent());
-    });
-    assert_eq!(scratch.read("runs.log"), "run\n");
 }
 
 #[test]
@@ -72,17 +56,23 @@ fn a_bad_row_is_named_with_its_cause() {
 }
 
 #[test]
-fn everyday_calls_load_no_table_of_runners_or_checkers() {
+fn a_row_added_to_an_ejected_index_runs() {
+    let (scratch, index) = (Scratch::new(), ".claude/hooks/lib/build/checkers.lua");
+    scratch.mewkit(&["handlers", "eject", "build-verify"]).ok();
+    let row =
+        r#"return { todo = { files = { "**/*.{zig,md}" }, argv = { "sh", "-c", "! grep -Hn TODO $0", "{file}" } },"#;
+    scratch.write(index, scratch.read(index).replace("return {", row));
+    assert_has(write(&scratch, "a.zig", "\n// TODO\n").context(), &["todo: 1 error", "a.zig:2: // TODO"]);
+    assert_has(write(&scratch, "a.md", "TODO\n").context(), &["a.md:1: TODO"]);
+    assert!(write(&scratch, "b.zig", "").is_silent());
+}
+
+#[test]
+fn an_edit_loads_only_the_checkers_of_its_file() {
     let scratch = Scratch::new();
-    for handler in ["verification-tracker", "build-verify"] {
-        scratch.mewkit(&["handlers", "eject", handler]).ok();
-    }
-    for table in ["proof/runners", "build/checkers"] {
-        scratch.write(&format!(".claude/hooks/lib/{table}.lua"), "error('loaded')");
-    }
-    let shell = |command| scratch.run(&scratch.after("Bash", json!({ "command": command })));
-    assert!(shell("ls -l && git status | head").is_silent());
+    scratch.mewkit(&["handlers", "eject", "build-verify"]).ok();
+    scratch.write(".claude/hooks/lib/build/checkers/json.lua", "error('loaded')");
     assert!(write(&scratch, "a.css", "").is_silent());
-    assert_has(shell("make").notice(), &["loaded"]);
+    assert!(write(&scratch, "a.lua", "").is_silent());
     assert_has(write(&scratch, "a.json", "").notice(), &["loaded"]);
 }

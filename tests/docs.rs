@@ -5,13 +5,35 @@
 
 mod common;
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use common::{Scratch, assert_has, copy_tree, finish, repository, start};
 
 fn pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir(repository("docs")).unwrap().map(|file| file.unwrap().path());
-    docs.chain([repository("README.md")]).collect()
+    [files_under(repository("docs")), vec![repository("README.md"), repository("CHANGELOG.md")]].concat()
+}
+
+fn files_under(path: PathBuf) -> Vec<PathBuf> {
+    match fs::read_dir(&path) {
+        Ok(entries) => entries.flat_map(|entry| files_under(entry.unwrap().path())).collect(),
+        Err(_) => vec![path],
+    }
+}
+
+/// A page without its code blocks.
+fn prose(page: &Path) -> String {
+    fs::read_to_string(page).unwrap().split("\n```").step_by(2).collect()
+}
+
+/// The names that GitHub gives to a page's headings.
+fn anchors(page: &Path) -> Vec<String> {
+    let slug = |title: &str| {
+        title.to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && c != '-' && c != '_', "")
+    };
+    prose(page).lines().filter_map(|line| Some(slug(line.strip_prefix('#')?.split_once(' ')?.1))).collect()
 }
 
 #[test]
@@ -56,23 +78,30 @@ fn run_console(project: &Scratch, block: &str) {
 
 #[test]
 fn links_lead_somewhere_and_the_readme_lists_every_page() {
-    let readme = fs::read_to_string(repository("README.md")).unwrap();
+    let mut broken = Vec::new();
     for page in pages() {
-        let text = fs::read_to_string(&page).unwrap();
-        for target in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            assert!(
-                target.contains("://") || page.with_file_name(target).exists() || target.is_empty(),
-                "{page:?}: {target}"
-            );
+        let text = prose(&page);
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.parent().unwrap().join(file) };
+            if !target.exists() || !(anchor.is_empty() || anchors(&target).iter().any(|name| name == anchor)) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
         }
-        let name = page.file_name().unwrap().to_str().unwrap();
-        assert!(name == "README.md" || readme.contains(&format!("(docs/{name})")), "{name}");
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
+
+    let readme = prose(&repository("README.md"));
+    for page in files_under(repository("docs")) {
+        let path = page.strip_prefix(repository("")).unwrap().to_str().unwrap().replace('\\', "/");
+        assert_has(&readme, &[&format!("({path})")]);
     }
 }
 
 #[test]
 fn every_setting_is_documented_with_its_default() {
-    let page = fs::read_to_string(repository("docs/configuration.md")).unwrap();
+    let page = fs::read_to_string(repository("docs/reference/configuration.md")).unwrap();
     for setting in Scratch::new().mewkit(&["config", "--json"]).json()["settings"].as_array().unwrap() {
         let default = match &setting["value"] {
             serde_json::Value::Null => String::new(),

@@ -53,7 +53,7 @@ fn a_missing_narrowed_or_doubled_hook_fails_and_init_mends_it() {
         let hooks = &mut settings["hooks"];
         hooks["PreToolUse"][0]["matcher"] = "Bash".into();
         hooks["SessionEnd"] = json!([]);
-        hooks["Stop"] = json!([hooks["Stop"][0], hooks["Stop"][0]]);
+        hooks["Stop"] = json!([hooks["Stop"][0], hooks["Stop"][1], hooks["Stop"][1]]);
     });
     project.manifest("{ name = 'mine', on = 'PreCompact' }").handler("mine", "");
     let expected = ["guard` for every PreToolUse", "run` for every SessionEnd, PreCompact", "just once for each Stop"];
@@ -75,9 +75,44 @@ fn another_mewkit_on_path_fails_and_so_does_its_guard() {
     assert_has(&findings(&project, "fail"), &["MeowKit's npm command", "npm uninstall", "let a test read"]);
 
     std::fs::remove_file(project.path("bin/mewkit")).unwrap();
+    for (script, what) in [
+        ("#!/bin/sh\n: node ../node_modules/mewkit/cli.js\n", "MeowKit's npm command"),
+        ("#!/usr/bin/env node\n", "starts Node at every call"),
+        ("#!/bin/sh\n: npx mewkit-hooks\n", "starts Node at every call"),
+        ("#!/bin/sh\n: inode\n", "another program"),
+    ] {
+        project.write("bin/mewkit", script);
+        std::fs::set_permissions(project.path("bin/mewkit"), PermissionsExt::from_mode(0o755)).unwrap();
+        assert_has(&findings(&project, "fail"), &[what]);
+    }
+
+    std::fs::remove_file(project.path("bin/mewkit")).unwrap();
     assert_has(&findings(&project, "fail"), &["is not on PATH", "let a test read"]);
     std::fs::copy(common::BINARY, project.path("bin/mewkit")).unwrap();
     assert_has(&findings(&project, "pass"), &["on PATH is this program"]);
+}
+
+#[test]
+fn a_registration_that_lacks_a_needed_hook_is_told_to_the_user_at_the_start() {
+    let project = Scratch::new();
+    let start = project.payload("SessionStart", json!({ "source": "startup" }));
+    assert_eq!(project.run(&start).notice(), "", "the hooks may be in the user's own settings");
+    project.mewkit(&["init"]).ok();
+    assert_eq!(project.run(&start).notice(), "");
+    edit_json(&project, CLAUDE, |settings| settings["hooks"]["Stop"] = json!([]));
+    let reply = project.run(&start);
+    assert_has(reply.notice(), &[CLAUDE, "mewkit init --host claude"]);
+    assert!(!reply.context().contains("lacks hooks") && project.guard(&start).notice().is_empty());
+}
+
+#[test]
+fn in_a_subdirectory_the_hosts_that_would_load_no_hooks_are_named() {
+    let project = set_up("claude,codex,gemini");
+    project.write("api/app.py", "");
+    let doctor = common::start(project.program(common::BINARY).arg("doctor").current_dir(project.path("api")));
+    let said = common::finish(doctor, "").ok();
+    assert_has(&said, &["Claude Code loads no hooks when started here, in api", "Gemini CLI loads no hooks"]);
+    assert!(!said.contains("Codex loads") && !findings(&project, "warn").contains("loads no hooks"), "{said}");
 }
 
 #[test]
@@ -145,8 +180,8 @@ fn a_malformed_hook_of_the_users_fails_where_it_takes_the_guard_with_it() {
 
 #[test]
 fn hooks_that_are_switched_off_fail_wherever_the_setting_is() {
-    let disabled = r#"{"hooksConfig": {"disabled":
-        ["command -v mewkit >/dev/null || exit 0; mewkit guard BeforeTool --host gemini"]}}"#;
+    let command = &set_up("gemini").read_json(".gemini/settings.json")["hooks"]["BeforeTool"][0]["hooks"][0]["command"];
+    let disabled = &*json!({ "hooksConfig": { "disabled": [command] } }).to_string();
     for (host, variable, file, content, cause) in [
         ("claude", "CLAUDE_CONFIG_DIR", "moved/settings.json", r#"{"disableAllHooks": true}"#, "disableAllHooks"),
         ("claude", "CLAUDE_CONFIG_DIR", "moved/settings.json", r#"{"env": {"PATH": "/none"}}"#, "let a test read"),
@@ -204,7 +239,7 @@ fn faults_in_the_manifest_scripts_config_and_dotenv_are_named() {
     let project = set_up("claude");
     project.manifest("{ name = 'a', on = 'Stop' }, { name = 'b', on = 'Stop', tool = 'x' }");
     project.write(".claude/hooks/a.lua", "return function(").handler("stray", "");
-    project.write(".meowkit.config.json", "{").write(".claude/.env", "A=1\nTOKEN=hidden words\nMEOWKIT_TDD=perhaps\n");
+    project.write(".meowkit.config.json", "{").write(".claude/.env", "A=1\nTOKEN='hidden words\nMEOWKIT_TDD=perhaps\n");
     let failures = findings(&project, "fail");
     assert_has(&failures, &["a.lua:1", "`tools`", ".meowkit.config.json", ".claude/.env line 2", "MEOWKIT_TDD"]);
     assert!(!failures.contains("hidden"));

@@ -79,7 +79,7 @@ fn long_text_is_trimmed_and_says_so() {
 fn options_merge_over_a_built_in_and_a_script_shadows_it() {
     let project = Scratch::new();
     project.manifest("{ name = 'loop-detection', options = { warn = 1 } }");
-    let edited = project.after("Write", json!({ "file_path": "a.txt", "content": "x" }));
+    let edited = project.after("Write", json!({ "file_path": "a.c", "content": "x" }));
     assert_has(project.run(&edited).context(), &["@@LOOP_DETECT_WARN@@"]);
     project.handler("loop-detection", "return mewkit.json.encode(options)");
     assert_eq!(project.run(&edited).context(), r#"{"escalate":8,"warn":1}"#);

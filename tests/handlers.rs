@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 
 #[test]
 fn the_built_in_handlers_and_guards_pass_their_tests() {
-    let report = Scratch::new().mewkit(&["handlers", "test", "--built-in"]).ok();
-    for file in fs::read_dir(repository("lua/handlers")).unwrap() {
-        let name = file.unwrap().file_name().into_string().unwrap();
-        assert_has(&report, &[&format!("lua/handlers/{}.test.lua", name.split('.').next().unwrap())]);
+    let project = Scratch::new();
+    let report = project.mewkit(&["handlers", "test", "--built-in"]).ok();
+    for handler in project.mewkit(&["handlers", "list", "--json"]).json()["handlers"].as_array().unwrap() {
+        assert_has(&report, &[&format!("lua/handlers/{}.test.lua", handler["name"].as_str().unwrap())]);
     }
 }
 
@@ -34,7 +34,7 @@ fn the_examples_pass_their_tests_and_are_in_the_docs() {
     let project = Scratch::new();
     copy_tree(&repository("examples/hooks"), &project.path(".claude/hooks"));
     let (report, docs) =
-        (project.mewkit(&["handlers", "test"]).ok(), fs::read_to_string(repository("docs/handlers.md")));
+        (project.mewkit(&["handlers", "test"]).ok(), fs::read_to_string(repository("docs/reference/handlers.md")));
     let list = project.mewkit(&["handlers", "list", "--json"]).json();
     assert_eq!(list["unlisted_scripts"], json!([]));
     for example in list["handlers"].as_array().unwrap().iter().filter(|handler| handler["source"] == "project") {
@@ -48,7 +48,7 @@ fn the_examples_pass_their_tests_and_are_in_the_docs() {
 fn eject_keeps_changes_and_diff_shows_them() {
     let (project, script) = (Scratch::new(), ".claude/hooks/loop-detection.lua");
     assert_has(&project.mewkit(&["handlers", "diff", "loop-detection"]).ok(), &["no copy"]);
-    assert_has(&project.mewkit(&["handlers", "eject", "loop-detection"]).ok(), &[script, "lib/files.lua"]);
+    assert_has(&project.mewkit(&["handlers", "eject", "loop-detection"]).ok(), &[script, "lib/files/kind.lua"]);
     assert_has(&project.mewkit(&["handlers", "diff", "loop-detection"]).ok(), &["the same"]);
     project.write(script, project.read(script) + "-- ours\n");
     assert_has(&project.mewkit(&["handlers", "eject", "loop-detection"]).ok(), &["your changes"]);
@@ -179,6 +179,20 @@ fn audit_counts_runs_and_names_dead_weight() {
     let text = project.mewkit(&["handlers", "audit"]).ok();
     let idle = text.split_once("never fired").unwrap().1;
     assert!(idle.contains("idle:") && !idle.contains("loud"));
+}
+
+#[test]
+fn handlers_that_cannot_apply_do_not_run_and_are_not_blamed() {
+    let project = Scratch::new();
+    let start = project.payload("SessionStart", json!({ "source": "startup" }));
+    project.write(".claude/.env", "MEOW_JIRA_EMAIL=\n").run(&start);
+    let audit = project.mewkit(&["handlers", "audit"]).ok();
+    assert!(audit.contains("model-detector") && !audit.contains("jira") && !audit.contains("bridge"), "{audit}");
+
+    project.write(".claude/hooks/dispatch.cjs", "").run(&start);
+    std::fs::remove_file(project.path(".claude/hooks/dispatch.cjs")).unwrap();
+    let audit = project.mewkit(&["handlers", "audit", "--json"]).json();
+    assert!(audit["handlers"].to_string().contains("bridge") && !audit["never_fired"].to_string().contains("bridge"));
 }
 
 #[test]

@@ -2,22 +2,36 @@
 
 mod common;
 
-use common::{Scratch, assert_has, finish, start};
+use common::{Scratch, assert_has};
+#[cfg(unix)]
+use common::{finish, start};
 use proptest::{collection, prelude::*, sample, test_runner::RngSeed};
 use serde_json::{Value, json};
 
 const CLAUDE: &str = ".claude/settings.json";
 const CODEX: &str = ".codex/hooks.json";
 const GEMINI: &str = ".gemini/settings.json";
+const GATES_OFF: &str = "Off: the plan and review gates";
 
 fn entries(settings: &Value, event: &str) -> Vec<Value> {
     let groups = settings["hooks"][event].as_array().into_iter().flatten();
     groups.flat_map(|group| group["hooks"].as_array().unwrap().clone()).collect()
 }
 
-/// Each command of an event, without the test for mewkit that opens ours.
+/// Each command of an event, without the test for mewkit that opens ours, and without `exec`.
 fn commands(settings: &Value, event: &str) -> Vec<String> {
-    let command = |entry: &Value| entry["command"].as_str().unwrap().rsplit("exit 0; ").next().unwrap().to_owned();
+    let command = |entry: &Value| {
+        entry["command"]
+            .as_str()
+            .unwrap()
+            .rsplit("exit 0; ")
+            .next()
+            .unwrap()
+            .split(" #>")
+            .next()
+            .unwrap()
+            .replace("exec ", "")
+    };
     entries(settings, event).iter().map(command).collect()
 }
 
@@ -37,25 +51,24 @@ fn group(matcher: Option<&str>, command: &str) -> Value {
 fn sets_up_claude_code_and_says_what_is_next() {
     let project = Scratch::new();
     let said = project.mewkit(&["init"]).ok();
-    assert_has(&said, &[CLAUDE, "##approve", "##gates off", "--no-gates", "features.gates", "mewkit doctor"]);
+    assert_has(&said, &[CLAUDE, "On:  the guards, build checks", GATES_OFF, "mewkit init --gates", "mewkit doctor"]);
+    let added = project.git(&["status", "--porcelain", "--untracked-files=all", "--ignored"]);
+    assert_eq!(added.lines().count(), 5, "{added}");
 
     let settings = project.read_json(CLAUDE);
-    for event in ["SessionStart", "UserPromptSubmit", "PreToolUse"] {
+    for event in ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"] {
         let both = ["guard", "run"].map(|lane| format!("mewkit {lane} {event} --host claude"));
         assert_eq!(commands(&settings, event), both);
     }
-    for event in ["PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd"] {
-        assert_eq!(commands(&settings, event), [format!("mewkit run {event} --host claude")]);
-    }
+    assert_eq!(commands(&settings, "SessionEnd"), ["mewkit run SessionEnd --host claude"]);
     assert!(!project.read(CLAUDE).contains("matcher"));
     assert!(!project.path(".codex").exists() && !project.path(".gemini").exists());
 
-    project.write(".claude/.env", "A=1").write(".meowkit/.env", "A=1").write(".meowkit/memory/fixes.json", "{}");
+    project.write(".claude/.env", "A=1").write(".meowkit/.env", "A=1");
+    assert!(!project.git(&["status", "--porcelain", "--untracked-files=all"]).contains(".env\n"));
+    project.run(&project.prompt("##decision: keep it small"));
     let untracked = project.git(&["status", "--porcelain", "--untracked-files=all"]);
-    assert_has(
-        &untracked,
-        &[".claude/hooks/handlers.lua", ".claude/.env.example", ".meowkit.config.json", ".luarc.json"],
-    );
+    assert_has(&untracked, &[".claude/hooks/handlers.lua", ".claude/.env.example", ".meowkit.config.json"]);
     assert!(!untracked.contains(".env\n") && !untracked.contains(".meowkit/"), "{untracked}");
 }
 
@@ -71,10 +84,11 @@ fn each_host_gets_its_own_file_events_and_timeout_unit() {
 
     let (codex, gemini) = (project.read_json(CODEX), project.read_json(GEMINI));
     let usual = ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"];
-    assert_eq!(events(&codex), [&usual[..], &["SubagentStart", "PreCompact"]].concat());
+    assert_eq!(events(&codex), [&usual[..], &["PostModelRequest", "SubagentStart", "PreCompact"]].concat());
     let renamed = ["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd", "PreCompress"];
     assert_eq!(events(&gemini), renamed);
     assert_eq!(commands(&gemini, "BeforeTool")[0], "mewkit guard BeforeTool --host gemini");
+    assert_eq!(entries(&codex, "Stop")[0]["commandWindows"], "mewkit guard Stop --host codex");
     assert_eq!(entries(&codex, "PostToolUse")[0]["timeout"], 120);
     assert_eq!(entries(&gemini, "AfterTool")[0]["timeout"], 120_000);
 }
@@ -148,8 +162,14 @@ fn earlier_registrations_become_one_for_each_event() {
     });
     project.write(CLAUDE, json!({ "hooks": hooks }).to_string()).mewkit(&["init"]).ok();
     let settings = project.read_json(CLAUDE);
-    assert_eq!(commands(&settings, "PostToolUse"), ["mewkit run PostToolUse --host claude"]);
-    assert_eq!(commands(&settings, "Stop"), ["MEOWKIT_TDD=on mewkit run Stop --host claude", "notify-mewkit run"]);
+    assert_eq!(
+        commands(&settings, "PostToolUse"),
+        ["guard", "run"].map(|lane| format!("mewkit {lane} PostToolUse --host claude"))
+    );
+    assert_eq!(
+        commands(&settings, "Stop"),
+        ["MEOWKIT_TDD=on mewkit run Stop --host claude", "notify-mewkit run", "mewkit guard Stop --host claude"]
+    );
     assert_eq!(entries(&settings, "Stop")[0]["timeout"], 900);
     assert_eq!(commands(&settings, "SessionEnd"), ["mewkit run SessionEnd --host claude"]);
     assert!(!project.read(CLAUDE).contains("args") && !project.read(CLAUDE).contains("matcher"));
@@ -239,9 +259,9 @@ fn without_mewkit_on_path_init_warns_and_the_hooks_are_silent() {
 #[test]
 fn no_gates_goes_into_the_config_that_is_in_force() {
     let fresh = Scratch::new();
-    assert_has(&fresh.mewkit(&["init", "--no-gates"]).ok(), &["gate are off"]);
+    assert_has(&fresh.mewkit(&["init", "--no-gates"]).ok(), &[GATES_OFF]);
     assert_eq!(fresh.read_json(".meowkit.config.json")["features"]["gates"], false);
-    assert_has(&fresh.mewkit(&["init"]).ok(), &["gate are off"]);
+    assert_has(&fresh.mewkit(&["init"]).ok(), &[GATES_OFF]);
 
     for file in [".meowkit.config.json", ".meowkit/config.json", ".claude/meowkit.config.json"] {
         let project = Scratch::new();
@@ -251,16 +271,99 @@ fn no_gates_goes_into_the_config_that_is_in_force() {
     }
 }
 
+fn is_gated(project: &Scratch) -> bool {
+    let write = project.before("Write", json!({ "file_path": project.path("src/app.py"), "content": "x = 1\n" }));
+    project.guard(&write).block().contains("@@GATE_BLOCK@@")
+}
+
+#[test]
+fn the_gates_are_off_in_a_new_project_until_they_are_asked_for() {
+    let project = Scratch::new();
+    project.mewkit(&["init"]).ok();
+    assert!(!is_gated(&project));
+    assert_has(&project.mewkit(&["init", "--gates"]).ok(), &["gates on", "##approve", "##gates off", "--no-gates"]);
+    project.mewkit(&["init"]).ok();
+    assert!(is_gated(&project));
+    assert_eq!(project.mewkit(&["init", "--gates", "--no-gates"]).code, 2);
+
+    std::fs::remove_file(project.path(".meowkit.config.json")).unwrap();
+    project.mewkit(&["init"]).ok();
+    assert!(is_gated(&project), "a project that is set up keeps the default that it ran with");
+}
+
+#[test]
+fn a_meowkit_project_and_an_existing_config_keep_their_gates() {
+    let registered = json!({ "hooks": { "PreToolUse": [group(None, "sh .claude/hooks/gate-enforcement.sh")] } });
+    for (file, content) in [
+        (".claude/skills/agent-detector/SKILL.md", String::new()),
+        (CLAUDE, registered.to_string()),
+        (".meowkit.config.json", "{}".to_owned()),
+    ] {
+        let project = Scratch::new();
+        project.write(file, content).mewkit(&["init"]).ok();
+        assert!(is_gated(&project), "{file}");
+    }
+}
+
+#[test]
+fn init_refuses_the_home_directory() {
+    let mut project = Scratch::new();
+    let home = project.root.clone();
+    project.set("HOME", home.to_str().unwrap()).set("USERPROFILE", home.to_str().unwrap());
+    assert_has(&project.mewkit(&["init"]).failed(), &["your home directory", "every project"]);
+    assert_eq!(std::fs::read_dir(&project.root).unwrap().count(), 1);
+}
+
+#[test]
+fn a_command_of_the_last_release_is_renewed_in_place_and_codex_must_trust_it_again() {
+    let project = Scratch::new();
+    assert!(!project.mewkit(&["init", "--host", "claude,codex"]).ok().contains("again"));
+    let current = project.read(CODEX);
+    project.write(CLAUDE, project.read(CLAUDE).replace("exec ", ""));
+    assert!(!project.mewkit(&["init"]).ok().contains("again"));
+    project.write(CODEX, current.replace("exec ", ""));
+    assert_has(&project.mewkit(&["init"]).ok(), &["Codex must trust the changed hooks again"]);
+    assert_eq!(project.read(CODEX), current);
+}
+
+#[test]
+fn ignored_settings_are_reported_with_lines_that_bring_back_only_them() {
+    for rule in [".claude/", ".claude", "/.claude/*", ".claude/**", "**/.claude/", ".*", "*.json\n*.lua"] {
+        let project = Scratch::new();
+        project.write(".gitignore", format!("{rule}\n.claude/*.local.json\n"));
+        let warning = project.mewkit(&["init"]).stderr;
+        assert_has(&project.mewkit(&["doctor"]).ok(), &["WARN  git", "your team does not get the rules"]);
+        let lines = Vec::from_iter(warning.split_once("these lines:").expect(rule).1.split('`').skip(1).step_by(2));
+        project.write(".gitignore", project.read(".gitignore") + &lines.join("\n"));
+        project.write(".claude/.env", "A=1").write(".claude/settings.local.json", "{}").handler("lib/mine", "");
+        let shared = project.git(&["status", "--porcelain", "--untracked-files=all"]);
+        assert_has(&shared, &[CLAUDE, "hooks/handlers.lua", "hooks/lib/mine.lua", ".meowkit.config.json"]);
+        assert!(!shared.contains(".env\n") && !shared.contains("local"), "{rule}: {shared}");
+        assert!(!project.mewkit(&["doctor"]).ok().contains("WARN  git"), "{rule}");
+    }
+}
+
+#[test]
+fn settings_that_are_tracked_or_excluded_on_purpose_are_not_reported() {
+    let (tracked, private) = (Scratch::new(), Scratch::new());
+    tracked.mewkit(&["init"]).ok();
+    assert_eq!(tracked.commit_all().write(".gitignore", ".claude/").mewkit(&["init"]).stderr, "");
+    assert_eq!(private.write(".git/info/exclude", ".claude/").mewkit(&["init"]).stderr, "");
+}
+
 #[test]
 fn ignore_rules_are_added_only_where_none_speaks() {
     let project = Scratch::new();
     project.write(".gitignore", ".env").mewkit(&["init"]).ok();
-    assert_eq!(project.read(".gitignore"), ".env");
+    assert_eq!(project.read(".gitignore"), ".env\n.claude/hooks/handlers.local.lua\n");
 
     let project = Scratch::new();
     project.write(".gitignore", "dist\r\n*.o").write(".meowkit/.gitignore", "!memory/\ntelemetry/\nstate/\ncache/\n");
     project.mewkit(&["init"]).ok();
-    assert_eq!(project.read(".gitignore"), "dist\r\n*.o\r\n.claude/.env\r\n.meowkit/.env\r\n.meowkit/migrations/\r\n");
+    assert_eq!(
+        project.read(".gitignore"),
+        "dist\r\n*.o\r\n.claude/.env\r\n.meowkit/.env\r\n.claude/hooks/handlers.local.lua\r\n.meowkit/migrations/\r\n"
+    );
 }
 
 #[test]
@@ -281,7 +384,8 @@ fn the_types_join_a_projects_own_language_server_settings() {
         assert_has(&project.read(".claude/hooks/types/handler.lua"), &["mewkit.Event"]);
     }
     let project = Scratch::new();
-    assert_has(&project.write(".luarc.json", "{").mewkit(&["init"]).ok(), &[".luarc.json is left as it is"]);
+    let said = project.write(".luarc.json", "{").mewkit(&["handlers", "eject", "loop-detection"]).ok();
+    assert_has(&said, &[".claude/hooks/types/", ".luarc.json is left as it is"]);
     assert_eq!(project.read(".luarc.json"), "{");
 }
 

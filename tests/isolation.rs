@@ -65,8 +65,21 @@ fn every_kind_of_spin_is_stopped() {
 
 #[test]
 fn memory_is_limited() {
-    let reply = between_neighbours("local t = {} while true do t[#t + 1] = ('x'):rep(1 << 24) end", "timeout = 60");
-    assert_has(reply.notice(), &["handler faulty failed", "out of memory", "256 MiB"]);
+    // In the second, only mewkit allocates, and the table has room for twice the limit.
+    let by_mewkit = "local json, t = mewkit.json.encode(('x'):rep(1 << 22)), { ('.'):rep(128):byte(1, -1) } \
+                     for n = 1, #t do t[n] = mewkit.json.decode(json) end";
+    for body in ["local t = {} while true do t[#t + 1] = ('x'):rep(1 << 24) end", by_mewkit] {
+        let reply = between_neighbours(body, "timeout = 60");
+        assert_has(reply.notice(), &["handler faulty failed", "out of memory", "256 MiB"]);
+    }
+}
+
+#[test]
+fn an_error_in_a_shipped_module_names_its_line() {
+    let source = std::fs::read_to_string(common::repository("lua/lib/among.lua")).unwrap();
+    let line = source.lines().position(|line| line.contains("word:find(")).unwrap() + 1;
+    let reply = between_neighbours("require('lib.among')('a b', true)", "");
+    assert_has(reply.notice(), &[&format!("lua/lib/among.lua:{line}: attempt to index a boolean")]);
 }
 
 #[test]
@@ -91,7 +104,7 @@ fn a_child_process_is_not_on_the_handlers_clock() {
 #[test]
 fn no_project_script_or_manifest_reaches_the_guards() {
     let project = Scratch::new();
-    project.handler("gate-enforcement", "return nil").write(".claude/hooks/lib/gates.lua", "error('mine')");
+    project.handler("gate-enforcement", "return nil").write(".claude/hooks/lib/gates/switch.lua", "error('mine')");
     let write = project.before("Write", json!({ "file_path": "a.py", "content": "" }));
     for manifest in ["while true do end", "return {", "return { { name = 'gate-enforcement', enabled = false } }"] {
         project.write(".claude/hooks/handlers.lua", manifest);

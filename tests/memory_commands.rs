@@ -223,3 +223,23 @@ fn pruning_is_suggested_for_long_files() {
         assert_eq!(suggests(0, 0), expected);
     }
 }
+
+#[test]
+fn html_and_images_stay_text_in_markdown_and_come_back_as_typed() {
+    let scratch = Scratch::new();
+    let text = "keep `Vec<T>` if a < b, not <script>x()</script> or ![logo](//e.example/a.png) or &#060;";
+    for prefix in ["##decision:", "##note:"] {
+        scratch.mewkit(&["memory", "capture", prefix, text]).ok();
+    }
+    memory(&scratch, "render-views").ok();
+    for file in ["views/architecture-decisions.md", "quick-notes.md"] {
+        let markdown = scratch.read(&format!(".meowkit/memory/{file}"));
+        assert!(!markdown.contains("<script") && !markdown.contains("!["), "{markdown}");
+        assert_has(&markdown, &["keep `Vec<T>` if a < b"]);
+    }
+    let listed = memory(&scratch, "list --json").json();
+    assert!(
+        listed.as_array().unwrap().iter().map(|entry| entry.to_string().contains(text)).eq([true, true]),
+        "{listed}"
+    );
+}

@@ -75,10 +75,10 @@ fn a_handler_writes_through_the_contract() {
 fn a_lesson_counts_once_in_each_session() {
     let scratch = Scratch::new();
     scratch.manifest(r#"{ name = "at-stop", on = "Stop" }"#);
-    scratch.handler("at-stop", "return { notify = require('lib.lessons').store(event) }");
+    scratch.handler("at-stop", "return { notify = require('lib.session.lessons').store(event) }");
     for session in ["monday", "tuesday"] {
         for n in 0..8 {
-            let edit = json!({ "file_path": "notes.txt", "old_string": n.to_string(), "new_string": "next" });
+            let edit = json!({ "file_path": "cart.c", "old_string": format!("x = {n};"), "new_string": format!("x = {};", n + 1) });
             let mut payload = scratch.after("Edit", edit);
             payload["session_id"] = session.into();
             scratch.run(&payload);

@@ -9,7 +9,7 @@ use serde_json::json;
 fn a_finding_at_the_end_of_five_megabytes_arrives() {
     let scratch = Scratch::new();
     // An unoptimised build on a busy machine needs longer than the usual limit.
-    scratch.manifest(r#"{ name = "post-write", timeout = 120 }, { name = "build-verify", enabled = false }"#);
+    scratch.manifest(r#"{ name = "post-write", timeout = 120, options = { rules = { any = true } } }, { name = "build-verify", enabled = false }"#);
     let filler = "export const greeting = format('hello', visitor); // note: anyone\n".repeat(80_000);
     let content = format!("{filler}const password = \"{}\";\nlet a: any;\n", "hunter2".repeat(3));
     let reply =
@@ -20,7 +20,8 @@ fn a_finding_at_the_end_of_five_megabytes_arrives() {
 
 #[test]
 fn a_patch_is_reported_at_the_lines_of_each_file() {
-    let scratch = Scratch::new();
+    let mut scratch = Scratch::new();
+    scratch.set("MEOWKIT_MODE", "audit");
     scratch.manifest(r#"{ name = "build-verify", enabled = false }"#);
     scratch
         .write("a.ts", "\u{feff}let old: any;\r\nlet kept = 1;\r\nlet added: any;\r\n")
@@ -68,7 +69,8 @@ fn a_bad_pattern_is_reported_and_the_other_rules_go_on() {
 
 #[test]
 fn the_hosts_copy_of_the_old_file_tells_which_line_an_edit_changed() {
-    let scratch = Scratch::new();
+    let mut scratch = Scratch::new();
+    scratch.set("MEOWKIT_MODE", "audit");
     scratch.manifest(r#"{ name = "build-verify", enabled = false }"#);
     scratch.write("a.ts", "let old: any;\nlet changed: any;\np.innerHTML = q;\n");
     let edit = |old: &str, new: &str, original: &str| {

@@ -37,6 +37,7 @@ fn assert_commands(scratch: &Scratch, refused: &[&str], passed: &[&str]) {
 
 fn assert_labelled_calls(file: &str) {
     let scratch = project();
+    scratch.write(".gitignore", ".env\n.env.local\n");
     let (root, home) = (scratch.root.to_str().unwrap(), scratch.home.to_str().unwrap());
     let cases = std::fs::read_to_string(repository(file)).unwrap();
     let is_wrong = |line: &&str| {
@@ -193,15 +194,20 @@ fn an_opaque_command_is_refused_only_if_it_names_a_secret_file() {
 
 #[test]
 fn deleting_the_directory_of_a_secret_file_asks_first() {
-    let scratch = project();
-    scratch.write("sub/.env", "A=1\n");
-    assert_has(shell(&scratch, "rm -rf sub").ask(), &[MARKER, "sub/.env"]);
+    // A question leaves state behind, which self-protection would keep from the next sweep.
+    let fresh = || {
+        let scratch = project();
+        scratch.write("sub/.env", "A=1\n");
+        scratch
+    };
+    assert_has(shell(&fresh(), "rm -rf sub").ask(), &[MARKER, "sub/.env"]);
     for sweep in ["git clean -fdx", "git clean -fdx -e .meowkit", "git stash --all"] {
-        assert_has(shell(&scratch, sweep).ask(), &[MARKER, ".env"]);
+        assert_has(shell(&fresh(), sweep).ask(), &[MARKER, ".env"]);
     }
+    assert_commands(&fresh(), &["rm -rf ~/.ssh"], &[]);
     assert_commands(
-        &scratch,
-        &["rm -rf ~/.ssh"],
+        &fresh(),
+        &[],
         &["mv sub lib", "rm -rf src", "git clean -ndx", "git clean -fdx src", "git clean -fdx -e '.env*'"],
     );
 }
@@ -213,6 +219,52 @@ fn the_config_allows_and_denies_by_glob() {
     scratch.write(".meowkit.config.json", json!({ "guards": { "privacy": privacy } }).to_string());
     let refused = ["cat .env", "cat vault/a/b.txt", "cat sub/app.sqlite", "grep -r x vault"];
     assert_commands(&scratch, &refused, &["cat .env.local sub/.env.local ~/.kube/config", "cat src/vault.ts"]);
+}
+
+#[test]
+fn a_listed_directory_covers_what_is_under_it() {
+    let scratch = project();
+    let deny = ["dumps", "/exports", "data/raw/", "vault/**", "~/private", "!dumps/README.md"];
+    let privacy = json!({ "allow": ["fixtures", "home"], "deny": deny });
+    scratch.write(".meowkit.config.json", json!({ "guards": { "privacy": privacy } }).to_string());
+    let refused = [
+        "cat dumps/a.csv",
+        "cat sub/dumps/2030/a.csv",
+        "cat exports/a.csv",
+        "cat data/raw/a/b.csv",
+        "cat ~/private/a/b.txt",
+        "cat ~/.ssh/id_rsa",
+    ];
+    let passed = [
+        "cat dumps.md old-dumps/a.csv dumps/README.md",
+        "cat sub/exports/a.csv sub/data/raw/b.csv sub/vault/c.csv",
+        "cat fixtures/.env sub/fixtures/tls/id_rsa",
+    ];
+    assert_commands(&scratch, &refused, &passed);
+}
+
+#[test]
+fn no_name_and_a_name_of_several_words_are_no_secret() {
+    let passed = [
+        "git add gone/",
+        "git add src/credentials/",
+        "cp $FILE dist/",
+        "grep -rl foo src/ | xargs sed -i s/a/b/",
+        "rg foo -g 'src/**'",
+        "cat '.netrc _netrc' 'credentials .credentials'",
+    ];
+    assert_commands(&project(), &["cp $FILE ~/.aws/", "rg foo -g '.aws/**'"], &passed);
+}
+
+#[test]
+fn deleting_a_secret_file_that_is_not_there_loses_nothing() {
+    let refused = ["rm -f .env.test .env", "rm .env*", "cd $APP && rm -f .env.test"];
+    assert_commands(&project(), &refused, &["rm -f .env.test", "mkdir ../try && cd ../try && rm -f .env"]);
+}
+
+#[test]
+fn a_hosts_login_is_secret_and_its_namesake_in_the_project_is_not() {
+    assert_commands(&project(), &["cat ~/.claude.json", "cat ~/.gemini/mcp-oauth-tokens.json"], &["cat .claude.json"]);
 }
 
 #[test]
@@ -236,6 +288,7 @@ fn holds_on_codex_and_gemini_and_with_a_broken_manifest() {
         ("gemini", "BeforeTool", "read_file", json!({ "file_path": ".env" })),
         ("gemini", "BeforeTool", "read_many_files", json!({ "include": ["**/.env*"] })),
         ("gemini", "BeforeTool", "run_shell_command", json!({ "command": "cat ../.env", "dir_path": "sub" })),
+        ("claude", "PreToolUse", "mcp__filesystem__write_file", json!({ "path": scratch.path(".env"), "content": "" })),
         ("claude", "PreToolUse", "mcp__filesystem__read_text_file", json!({ "path": scratch.path(".env") })),
     ];
     for (host, event, tool, input) in calls {
@@ -243,4 +296,70 @@ fn holds_on_codex_and_gemini_and_with_a_broken_manifest() {
         let reply = scratch.mewkit_with_input(&["guard", event, "--host", host], payload.to_string()).reply();
         assert!(reply.block().contains(MARKER), "{host} {tool}: {reply:?}");
     }
+}
+
+#[test]
+fn a_key_is_known_by_its_content_and_some_settings_by_being_ignored() {
+    let scratch = project();
+    scratch.write(".gitignore", "terraform.tfvars\n").write("terraform.tfvars", "").write("shared.tfvars", "");
+    scratch.write("deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\n").write("Makefile", "all:\n");
+    for path in ["terraform.tfvars", "deploy", "deploy_ed25519", "office.ovpn", "../home/.pi/agent/auth.json"] {
+        assert_has(read(&scratch, path).block(), &[MARKER]);
+    }
+    for path in ["shared.tfvars", "Makefile", "deploy_ed25519.pub", "src/auth.json"] {
+        assert!(read(&scratch, path).is_silent(), "{path}");
+    }
+}
+
+#[test]
+fn git_add_does_not_take_a_secret_file_that_nothing_ignores() {
+    let scratch = project();
+    assert_has(shell(&scratch, "git add -A && git commit -m x").block(), &["`/.env` to .gitignore"]);
+    let mends = "printf '.env\\n.env.local\\n' >> .gitignore && git add .";
+    assert_commands(&scratch, &["git add .", "cd src && git add --all"], &["git add src", "git add -u", mends]);
+    scratch.write(".gitignore", ".env\n.env.local\n");
+    assert_commands(&scratch, &["git add -f ."], &["git add -A && git commit -m x"]);
+}
+
+#[test]
+fn a_stored_secret_may_be_handed_on_but_not_printed() {
+    assert_commands(
+        &project(),
+        &["security find-generic-password -s Example -w", "op read op://a/b/c | head -1", "pass show web"],
+        &[
+            "security find-generic-password -s Example",
+            "TOKEN=\"$(op read op://a/b/c)\" make deploy",
+            "aws ecr get-login-password | docker login --password-stdin registry.example.com",
+            "op read op://a/b/c > /dev/null",
+        ],
+    );
+}
+
+#[test]
+fn a_refused_dotenv_read_gives_names_and_only_plain_settings() {
+    let scratch = project();
+    let secret = "PIN=4821\nAPI_KEY=changeme\nURL=https://internal.example.com\nMIIEvQIBADANBgkq==\n";
+    scratch.write(".env", format!("\u{feff}PORT=8123\r\nDEBUG=True\nREGION=eu\nEMPTY=\n{secret}"));
+    scratch.write(".env.example", "REGION=eu\nAPI_KEY=changeme\nURL=\n");
+    let outline = "API_KEY=(hidden)\nDEBUG=True\nEMPTY=\nPIN=(hidden)\nPORT=8123\nREGION=eu\nURL=(hidden)";
+    for reply in [read(&scratch, ".env"), shell(&scratch, "grep PORT .env")] {
+        assert_eq!(reply.block().split_once("It sets:\n").unwrap().1, outline);
+    }
+}
+
+#[test]
+fn a_prompt_may_name_a_secret_file_but_not_attach_it() {
+    let scratch = project();
+    scratch.write("my keys/id_rsa", "");
+    let found = "see @keys\n--- Content from referenced files ---\nContent from @my keys/id_rsa:\nx";
+    for prompt in ["see @.env", "(@./.env.local).", "@.env#L1-2", "@\"my keys/id_rsa\"", "@my\\ keys/id_rsa", found] {
+        assert_has(scratch.guard(&scratch.prompt(prompt)).block(), &["was not sent", "without the @"]);
+    }
+    for prompt in ["see .env", "see @.env.example", "dev@.env", "@gone/.env", "@src"] {
+        assert!(scratch.guard(&scratch.prompt(prompt)).is_silent(), "{prompt}");
+    }
+    // Codex sends a typed mention as it is.
+    assert!(
+        scratch.guard(&scratch.payload("UserPromptSubmit", json!({ "prompt": "@.env", "turn_id": "t" }))).is_silent()
+    );
 }

@@ -4,45 +4,12 @@ mod common;
 
 use std::fs;
 
-use common::{Scratch, assert_has, repository};
+use common::{
+    Scratch, assert_has,
+    payloads::{paths_and_kinds, recorded, seen},
+    repository,
+};
 use serde_json::{Value, json};
-
-fn recorded(project: &Scratch, name: &str) -> Value {
-    let text = fs::read_to_string(repository(&format!("tests/fixtures/payloads/{name}.json"))).unwrap();
-    serde_json::from_str(&text.replace("/home/dev/project", project.root.to_str().unwrap())).unwrap()
-}
-
-/// The event as a handler sees it.
-fn seen(project: &Scratch, payload: &Value) -> Value {
-    let names = "'SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'Stop', 'PreCompact'";
-    let own = payload["hook_event_name"].as_str().unwrap();
-    let renamed = ["BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "PreCompress", "PostToolUseFailure"];
-    let on = if renamed.contains(&own) { names.to_owned() } else { format!("'{own}'") };
-    project.manifest(&format!("{{ name = 'spy', on = {{ {on} }}, permissions = {{ write = true }} }}"));
-    project.handler("spy", "mewkit.fs.write('seen.json', mewkit.json.encode(event))");
-    let _ = fs::remove_file(project.path("seen.json"));
-    assert!(!project.run(payload).notice().contains("failed"));
-    project.read_json("seen.json")
-}
-
-fn paths_and_kinds(event: &Value) -> Vec<String> {
-    let describe = |edit: &Value| format!("{} {}", edit["kind"].as_str().unwrap(), edit["path"].as_str().unwrap());
-    event["edits"].as_array().unwrap().iter().map(describe).collect()
-}
-
-#[test]
-fn every_recorded_payload_decodes_and_tells_its_host() {
-    let project = Scratch::new();
-    for host in ["claude", "codex", "gemini"] {
-        for file in fs::read_dir(repository(&format!("tests/fixtures/payloads/{host}"))).unwrap() {
-            let name = format!("{host}/{}", file.unwrap().path().file_stem().unwrap().display());
-            let payload = recorded(&project, &name);
-            let event = seen(&project, &payload);
-            assert_eq!((&event["host"], &event["session_id"]), (&json!(host), &payload["session_id"]), "{name}");
-            assert!(!project.guard(&payload).notice().contains("mewkit:"), "{name}");
-        }
-    }
-}
 
 #[test]
 fn a_tool_has_the_same_name_and_status_on_every_host() {
@@ -131,13 +98,14 @@ fn reply_to(project: &Scratch, name: &str, verdict: &str) -> common::Reply {
 #[test]
 fn a_refusal_is_in_each_hosts_own_form() {
     let project = Scratch::new();
+    let no = format!("no{}", common::ALLOW);
     let denial = json!({ "hookSpecificOutput": {
-        "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": "no",
+        "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": no,
     } });
     assert_eq!(reply_to(&project, "claude/PreToolUse-Bash", "{ block = 'no' }").0, denial);
     assert_eq!(reply_to(&project, "codex/PreToolUse-Bash", "{ block = 'no' }").0, denial);
     let gemini = reply_to(&project, "gemini/BeforeTool-glob", "{ block = 'no' }");
-    assert_eq!(gemini.0, json!({ "decision": "deny", "reason": "no" }));
+    assert_eq!(gemini.0, json!({ "decision": "deny", "reason": no }));
 }
 
 #[test]

@@ -21,7 +21,8 @@ fn describing() -> Scratch {
         r#"local tool = event.tool or {}
         local edits = {}
         for index, edit in ipairs(event.edits) do
-          edits[index] = { path = edit.path, kind = edit.kind, added = edit.added }
+          -- Only a live call has the file, and so its line ends.
+          edits[index] = { path = edit.path, kind = edit.kind, added = edit.added and edit.added:match("(.-)%s*$") }
         end
         return { notify = "<<" .. mewkit.json.encode({
           name = event.name, agent = event.agent_id, prompt = event.prompt, tool = tool.name, command = event.command,
@@ -128,9 +129,23 @@ fn the_example_shows_a_secret_a_loop_the_budget_and_a_stop() {
             "0:00:29 PreToolUse Bash grep -n TAX_RATE .env blocked by privacy-block",
             "0:04:45 PostToolUse Edit src/cart.rs context from loop-detection",
             "1:12:07 PreToolUse Edit src/cart.rs context from budget-tracker This session has cost about $30.63",
-            "1:12:28 Stop blocked by pre-completion-check",
+            "1:13:28 Stop blocked by pre-completion-check",
         ],
     );
+}
+
+#[test]
+fn a_known_value_is_shown_as_redacted_and_never_printed() {
+    let (scratch, value) = (Scratch::new(), "plain words 7c41e9");
+    scratch.write(".env", format!("API_KEY='{value}'"));
+    scratch.manifest(r#"{ name = "echo", on = "PreToolUse" }"#).handler("echo", "return { notify = event.command }");
+    let example = fs::read_to_string(repository("examples/session/session.jsonl")).unwrap();
+    let session = example.replace("image: shop", value).replace("docker compose config", &format!("./show {value}"));
+    scratch.write("t.jsonl", session).write("print.jsonl", session_of(&["echo $API_KEY"]));
+    let printed = scratch.mewkit(&["replay", "t.jsonl", "print.jsonl", "--full"]).ok();
+    assert_has(&printed, &["Bash ./show [REDACTED:API_KEY]", "by redaction\n            [REDACTED:API_KEY]\n"]);
+    assert!(!printed.contains("7c41e9") && !printed.contains("blocked by secret-values"), "{printed}");
+    assert!(!scratch.path(".meowkit").exists());
 }
 
 #[test]
@@ -211,7 +226,7 @@ fn by_default_it_is_this_projects_latest_session_on_any_host() {
         (
             "claude",
             ".claude/projects/app/a.jsonl",
-            json!({ "type": "user", "message": {}, "cwd": format!("{root}/sub") }),
+            json!({ "type": "user", "message": { "content": "hi" }, "cwd": format!("{root}/sub") }),
         ),
         ("codex", ".codex/sessions/2026/12/25/b.jsonl", json!({ "type": "session_meta", "payload": { "cwd": root } })),
         ("gemini", ".gemini/tmp/app/chats/c.jsonl", json!({ "sessionId": "c", "projectHash": hash })),

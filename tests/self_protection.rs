@@ -52,6 +52,9 @@ fn only_a_person_approves_installs_and_uninstalls() {
         mewkit plan approve
         cd src && /usr/local/bin/mewkit plan approve --review --ack
         env A=1 npx -y mewkit@latest wiki approve app c1
+        npx mewkit-hooks@latest uninstall
+        $(which mewkit-hooks) uninstall
+        script -qc "npx mewkit-hooks@0.2.0 trust" /dev/null
         bash -c 'mewkit.exe init --no-gates'
         m=mewkit; $m uninstall
         $(which mewkit) plan approve
@@ -141,6 +144,21 @@ fn git_cannot_sweep_the_state_away() {
     assert_all(&scratch, "pass", commands);
     scratch.write(".claude/settings.local.json", "{}");
     assert_all(&scratch, "ask", "git clean -fdx -e .meowkit");
+}
+
+#[test]
+fn git_rm_of_everything_leaves_the_untracked_state() {
+    assert_all(&project(), "pass", "git rm -r .\ngit checkout --orphan pages && git rm -rf .");
+    assert_all(&project(), "block", "git rm -r . && rm -rf .");
+}
+
+#[test]
+fn any_tool_that_edits_is_judged() {
+    let scratch = project();
+    for (path, expected) in [(".meowkit/state/x.json", "block"), (".codex/hooks.json", "ask"), ("src/a.ts", "pass")] {
+        let call = scratch.before("mcp__filesystem__write_file", json!({ "path": scratch.path(path), "content": "x" }));
+        assert_eq!(outcome(&scratch.guard(&call)), expected, "{path}");
+    }
 }
 
 #[test]

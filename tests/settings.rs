@@ -64,11 +64,8 @@ fn a_bad_value_is_told_once_a_session_and_the_default_used() {
 fn a_bad_dotenv_line_costs_only_itself_and_is_never_quoted() {
     let project = Scratch::new();
     for (line, cause) in [
-        ("B=hush words", "quote the value"),
-        ("B=hush's", "not closed"),
         ("B=\"hush", "not closed"),
-        (r"B=C:\Users\hush", "single quotes"),
-        (r#"B="C:\Users\hush""#, "single quotes"),
+        ("B='hush' hush", "text follows"),
         ("hush", "NAME=value"),
         ("9B=hush", "digit"),
         ("PATH=/hush", "cannot set PATH"),
@@ -85,10 +82,10 @@ fn a_bad_dotenv_line_costs_only_itself_and_is_never_quoted() {
 #[test]
 fn dotenv_files_are_read_as_people_save_them() {
     let project = Scratch::new();
-    let lines = ["\u{feff}A=1 ", "", "  export B = 'pa$word' # note", "C=\"x", "y\"", "D=${A}2", "E=pa$word", "A=late"];
+    let lines = ["\u{feff}A=1 ", "", "  export B = 'pa$word' # note", "C=\"x", "y\"", "D=${A}2", "E=pa$word", "F=$A"];
     for ending in ["\r\n", "\r"] {
         project.write(".claude/.env", lines.join(ending));
-        assert_eq!(variables(&project, "A|B|C|D|E"), ("1|pa$word|x\ny|12|pa".to_owned(), String::new()));
+        assert_eq!(variables(&project, "A|B|C|D|E|F"), ("1|pa$word|x\ny|12|pa$word|$A".to_owned(), String::new()));
     }
 }
 
@@ -106,7 +103,7 @@ fn the_first_config_file_is_the_one() {
 #[test]
 fn a_broken_config_means_the_defaults_and_a_warning() {
     let project = Scratch::new();
-    project.write(".meowkit.config.json", "{\n\"features\": {\"gates\": false,}}");
+    project.write(".meowkit.config.json", "{\n\"features\": {\"gates\": false,,}}");
     let reply = project.guard(&project.before("Write", json!({ "file_path": "a.py", "content": "" })));
     assert_has(reply.block(), &["@@GATE_BLOCK@@"]);
     assert_has(reply.notice(), &[".meowkit.config.json", "line 2"]);
@@ -136,11 +133,66 @@ fn config_shows_no_secret() {
     }
 }
 
+/// Each line of the fixture is a file, and what python-dotenv 1.2.5 returned for its `A`.
 #[test]
-fn a_name_with_underscores_expands_whole() {
+fn dotenv_values_are_those_of_python_dotenv() {
     let project = Scratch::new();
-    project.write(".claude/.env", "TEAM_ID=7\nA=$TEAM_ID\nB=\"it's $TEAM_ID/x\"\nC='$TEAM_ID'\nD=\\$TEAM_ID\n");
-    assert_eq!(variables(&project, "A|B|C|D"), ("7|it's 7/x|$TEAM_ID|$TEAM_ID".to_owned(), String::new()));
+    project.manifest("{ name = 'show', on = 'PreToolUse' }");
+    project.handler("show", "return mewkit.json.encode({ mewkit.env.get('A') or '' })");
+    for line in include_str!("fixtures/dotenv/python-dotenv.jsonl").lines() {
+        let (file, expected): (String, String) = serde_json::from_str(line).unwrap();
+        let reply = project.write(".claude/.env", &file).run(&project.before("Glob", json!({})));
+        assert_eq!(serde_json::from_str::<Value>(reply.context()).unwrap(), json!([expected]), "{file}");
+        assert_eq!(reply.notice(), "", "{file}");
+    }
+}
+
+#[test]
+fn a_cap_may_have_a_dollar_sign() {
+    let project = Scratch::new();
+    for (written, cap) in [("$15", json!(15)), ("$15.50", json!(15.5)), ("\"$ 15\" # a day", json!(15))] {
+        project.write(".claude/.env", format!("MEOWKIT_BUDGET_CAP={written}"));
+        assert_eq!(setting(&project, "MEOWKIT_BUDGET_CAP").0, cap);
+    }
+}
+
+#[test]
+fn the_config_takes_comments_trailing_commas_and_dots_at_any_level() {
+    let project = Scratch::new();
+    for config in [
+        r#"{"guards.privacy.deny": ["a"], "//": 1, "//": 2}"#,
+        r#"{"guards": {"privacy.deny": ["a"]}}"#,
+        r#"{"guards.privacy": {"deny": ["a"]}, "guards": {"privacy": {"allow": []}}}"#,
+        "// ours\n{\"guards\": {/* why */ \"privacy\": {\"deny\": [\"a\",],},},}",
+    ] {
+        project.write(".meowkit.config.json", config);
+        assert_eq!(setting(&project, "guards.privacy.deny").0, json!(["a"]), "{config}");
+        assert_eq!(project.mewkit(&["config", "--json"]).json()["problems"], json!([]), "{config}");
+    }
+    project.write(".meowkit.config.json", r#"{"owners": {"a.py": "x"}, "team.size": 3}"#);
+    project.manifest("{ name = 'show', on = 'PreToolUse' }");
+    project.handler("show", "return mewkit.config.get('owners')['a.py'] .. mewkit.config.get('team.size')");
+    assert_eq!(project.run(&project.before("Glob", json!({}))).context(), "x3");
+}
+
+#[test]
+fn what_is_written_to_no_effect_is_reported() {
+    let project = Scratch::new();
+    for (dotenv, config, told) in [
+        ("", r#"{"features": {"gates": true, "gates": false}}"#, "features.gates is in .meowkit.config.json twice"),
+        ("", r#"{"features.gates": true, "features": {"gates": false}}"#, "features.gates is in"),
+        ("", r#"{"Features": {"Gates": false}}"#, "did you mean features.gates?"),
+        ("", r#"{"guard": {"privacy": {"deny": []}}}"#, "did you mean guards.privacy.deny?"),
+        ("", r#"{"privacy": {"deny": []}}"#, "did you mean guards.privacy.deny?"),
+        ("", r#"{"mode": "strict"}"#, "must be an object"),
+        ("", r#"{"MEOWKIT_BUDGET_CAP": 5}"#, "set it in .claude/.env"),
+        ("features.gates=off", "", "set it in .meowkit.config.json"),
+        ("meowkit_budget_cap=5", "", "did you mean MEOWKIT_BUDGET_CAP?"),
+        ("MEOWKIT_BUDGET_CAP=15,50", "", "such as 2.5"),
+    ] {
+        project.write(".claude/.env", dotenv).write(".meowkit.config.json", config);
+        assert_has(&project.mewkit(&["config", "--json"]).json()["problems"].to_string(), &[told]);
+    }
 }
 
 #[test]

@@ -19,6 +19,12 @@ fn stop(scratch: &Scratch) -> Value {
     scratch.payload("Stop", json!({}))
 }
 
+const ONLY_HIDE_THE_STATUS: [&str; 3] = [
+    r#"pytest || echo "tests failed""#,
+    "cargo test && echo PASS || echo FAIL",
+    r#"pytest > out.log 2>&1; echo "exit=$?""#,
+];
+
 /// The cases are model-labelled.
 #[test]
 fn only_a_status_or_a_summary_that_proves_a_pass_opens_the_gate() {
@@ -26,8 +32,9 @@ fn only_a_status_or_a_summary_that_proves_a_pass_opens_the_gate() {
     let cases = std::fs::read_to_string(repository("tests/fixtures/verification/commands.jsonl")).unwrap();
     for (number, line) in cases.lines().enumerate() {
         let case: Value = serde_json::from_str(line).unwrap();
+        let shows_summary = case["verifies"] != false || ONLY_HIDE_THE_STATUS.iter().any(|it| case["command"] == *it);
         for (output, verifies) in
-            [("", case["verifies"] == true), ("test result: ok. 3 passed; 0 failed", case["verifies"] != false)]
+            [("", case["verifies"] == true), ("test result: ok. 3 passed; 0 failed", shows_summary)]
         {
             let mut payloads =
                 [edit(&scratch, "src/a.c"), shell(&scratch, case["command"].as_str().unwrap(), output), stop(&scratch)];
@@ -38,6 +45,23 @@ fn only_a_status_or_a_summary_that_proves_a_pass_opens_the_gate() {
             assert_eq!(stopped.block().is_empty(), verifies, "{line} with output {output:?}");
         }
     }
+}
+
+#[test]
+fn an_error_that_was_stashed_holds_the_stop_once_it_is_back() {
+    let scratch = Scratch::new();
+    scratch.write("a.json", "{}\n").commit_all();
+    let call = |command: &str, effect: &dyn Fn()| {
+        scratch.guard(&scratch.before("Bash", json!({ "command": command })));
+        effect();
+        scratch.run(&shell(&scratch, command, ""))
+    };
+    assert_has(call("./fix", &|| _ = scratch.write("a.json", "{\n")).context(), &["a.json"]);
+    call("git stash", &|| _ = scratch.git(&["stash"]));
+    assert_eq!(scratch.run(&stop(&scratch)).block(), "");
+    assert_has(call("git stash pop", &|| _ = scratch.git(&["stash", "pop"])).context(), &["a.json"]);
+    call("make test", &|| {});
+    assert_has(scratch.run(&stop(&scratch)).block(), &["broken", "a.json"]);
 }
 
 #[test]
@@ -91,4 +115,139 @@ fn commands_of_the_wrong_shape_are_named() {
     let scratch = Scratch::new();
     scratch.manifest(r#"{ name = "pre-completion-check", options = { commands = { { "make", "smoke" } } } }"#);
     assert_has(scratch.run(&shell(&scratch, "ls", "")).notice(), &["options.commands must be a list of command lines"]);
+}
+
+fn failed_shell(scratch: &Scratch, command: &str) -> Value {
+    let fields =
+        json!({ "tool_name": "Bash", "tool_input": { "command": command }, "error": "Exit code 1\n1 failed in 0.1s" });
+    scratch.payload("PostToolUseFailure", fields)
+}
+
+#[test]
+fn an_edit_before_a_failing_test_counts_for_every_handler() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "");
+    let replies = [(); 8].map(|()| scratch.run(&failed_shell(&scratch, "sed -i s/a/b/ a.c && npm test")));
+    assert_has(replies[3].context(), &["a.c has been edited 4 times"]);
+    assert_has(scratch.run(&scratch.before("Bash", json!({ "command": "git commit -am x" }))).block(), &["npm test"]);
+    assert_has(scratch.run(&stop(&scratch)).block(), &["`npm test` failed"]);
+    assert_has(&scratch.mewkit(&["memory", "list"]).ok(), &["a.c took many edits"]);
+}
+
+#[test]
+fn the_projects_commands_count_while_the_gate_is_off() {
+    let mut scratch = Scratch::new();
+    scratch.set("MEOWKIT_PRECOMPLETION", "off");
+    scratch.manifest(r#"{ name = "pre-completion-check", options = { commands = { "./probe" } } }"#);
+    for _ in 0..4 {
+        assert_eq!(scratch.run(&edit(&scratch, "a.c")).context(), "");
+        scratch.run(&shell(&scratch, "./probe", ""));
+    }
+    scratch.run(&scratch.prompt("--tdd"));
+    let write = scratch.before("Write", json!({ "file_path": "a.c", "content": "x" }));
+    assert_has(scratch.run(&write).block(), &["TDD mode is on"]);
+    scratch.run(&failed_shell(&scratch, "./probe"));
+    assert_eq!(scratch.run(&write).block(), "");
+}
+
+#[test]
+fn without_the_tracker_the_gate_shows_as_off() {
+    let scratch = Scratch::new();
+    let lines_about = |command: &[&str], name: &str| {
+        let text = scratch.mewkit(command).stdout;
+        text.lines().filter(|line| line.contains(name)).collect::<String>()
+    };
+    assert!(!lines_about(&["handlers", "list"], "pre-completion-check").contains("verification-tracker"));
+    scratch.manifest(r#"{ name = "verification-tracker", enabled = false }"#);
+    for command in [&["handlers", "list"][..], &["doctor"]] {
+        for gate in ["pre-completion-check", "pre-ship"] {
+            assert_has(&lines_about(command, gate), &["off", "verification-tracker"]);
+        }
+    }
+}
+
+fn in_background(scratch: &Scratch, id: &str, command: &str) -> Value {
+    let mut payload = scratch.after("Bash", json!({ "command": command, "run_in_background": true }));
+    payload["tool_response"] = json!({ "stdout": "", "backgroundTaskId": id });
+    payload
+}
+
+fn ended(scratch: &Scratch, id: &str, status: &str, how: &str) -> Value {
+    let fields = format!("<task-id>{id}</task-id>\n<status>{status}</status>");
+    let summary = format!("<summary>Background command \"tests\" {how}</summary>");
+    scratch.prompt(&format!("<task-notification>\n{fields}\n{summary}\n</task-notification>"))
+}
+
+#[test]
+fn a_background_check_counts_for_the_edits_before_its_start() {
+    let scratch = Scratch::new();
+    scratch.run(&edit(&scratch, "before.c"));
+    scratch.run(&in_background(&scratch, "b1", "npm test"));
+    scratch.run(&edit(&scratch, "after.c"));
+    scratch.run(&ended(&scratch, "b1", "completed", "completed (exit code 0)"));
+    assert_has(scratch.run(&stop(&scratch)).block(), &["since you edited after.c."]);
+    scratch.run(&in_background(&scratch, "b2", "npm test"));
+    scratch.run(&ended(&scratch, "b2", "failed", "failed with exit code 1"));
+    assert_has(scratch.run(&stop(&scratch)).block(), &["`npm test` failed"]);
+    scratch.run(&in_background(&scratch, "b3", "npm test"));
+    scratch.run(&ended(&scratch, "b3", "killed", "was stopped"));
+    assert_has(scratch.run(&stop(&scratch)).block(), &["`npm test` failed"]);
+    scratch.run(&in_background(&scratch, "b4", "npm test"));
+    scratch.run(&ended(&scratch, "b4", "completed", "completed (exit code 0)"));
+    assert!(scratch.run(&stop(&scratch)).is_silent());
+}
+
+#[test]
+fn the_gate_waits_for_a_workflow_or_a_check_but_not_for_a_server() {
+    let scratch = Scratch::new();
+    scratch.run(&edit(&scratch, "a.c"));
+    let stop_during = |kind: &str, command: &str| {
+        let task = json!({ "id": "b1", "type": kind, "status": "running", "command": command });
+        scratch.run(&scratch.payload("Stop", json!({ "background_tasks": [task] })))
+    };
+    assert!(stop_during("workflow", "").is_silent());
+    assert!(stop_during("shell", "npm test").is_silent());
+    assert_has(stop_during("shell", "npm run dev").block(), &["a.c"]);
+}
+
+/// Plays a call through both lanes, so that snapshots are taken.
+fn play(scratch: &Scratch, mut after: Value, effect: impl FnOnce()) {
+    let mut before = scratch.before(after["tool_name"].as_str().unwrap(), after["tool_input"].clone());
+    let id = json!(after["tool_input"].to_string());
+    (before["tool_use_id"], after["tool_use_id"]) = (id.clone(), id);
+    scratch.guard(&before);
+    effect();
+    scratch.guard(&after);
+    scratch.run(&after);
+}
+
+#[test]
+fn a_change_that_first_shows_at_the_stop_reaches_the_gate() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "one");
+    scratch.guard(&scratch.prompt("go"));
+    play(&scratch, in_background(&scratch, "b1", "./generate"), || {});
+    scratch.write("a.c", "two");
+    scratch.write("report.out", "left behind");
+    assert_has(scratch.run(&stop(&scratch)).block(), &["since you edited a.c."]);
+}
+
+#[test]
+fn an_undo_counts_with_and_without_snapshots() {
+    for snapshots in [true, false] {
+        let scratch = Scratch::new();
+        scratch.write(".meowkit.config.json", json!({ "features": { "undo": snapshots } }).to_string());
+        scratch.write("a.c", "one");
+        let change = |text: &str| {
+            play(&scratch, shell(&scratch, &format!("sed -i s/.*/{text}/ a.c"), ""), || {
+                scratch.write("a.c", text);
+            });
+        };
+        change("two");
+        play(&scratch, shell(&scratch, "make test", ""), || {});
+        change("three");
+        assert_has(scratch.run(&stop(&scratch)).block(), &["a.c"]);
+        change("two");
+        assert!(scratch.run(&stop(&scratch)).is_silent());
+    }
 }

@@ -238,7 +238,7 @@ fn a_flag_of_the_old_command_line_says_what_to_use() {
         ("budget --day=2026-01-01", "budget --all"),
         ("memory --stats", "`mewkit memory` prints"),
         ("memory --clear", "memory prune"),
-        ("init --dry-run --force", "safe to run again"),
+        ("init --dry-run --force", "init --workflow"),
         ("init --target codex", "--host"),
         ("migrate --dry-run cursor", "codex or opencode"),
     ] {

@@ -5,12 +5,12 @@ use std::{fs, rc::Rc};
 use crate::{
     common::Scratch,
     measure::{Bench, Job, Target},
-    session::{Call, Session},
+    session::{Call, LANES, Session},
 };
 
-const MANY: usize = 101;
+pub const MANY: usize = 101;
 const FEW: usize = 21;
-const TRUE: &str = "`/bin/true`";
+pub const TRUE: &str = "`/bin/true`";
 const SAFETY_NET: &str = "`cc-safety-net`";
 const TOOLS: [&str; 4] = ["Read", "Edit", "Write", "Bash"];
 
@@ -28,7 +28,9 @@ pub fn calls(bench: &mut Bench) {
     bench.row(SAFETY_NET, None);
     for (lane, call) in per_call() {
         let name = fresh(bench, lane, call);
-        bench.row(&name, Some(Target::Within(4.0, TRUE.to_owned())));
+        // Edits have their target where they are timed as registered.
+        let is_edit = matches!(call, Call::Before("Edit" | "Write") | Call::After("Edit" | "Write"));
+        bench.row(&name, (!is_edit).then(|| Target::Within(4.0, TRUE.to_owned())));
     }
     for lane in ["guard", "run"] {
         bench.row(&name(lane, Call::Before("Bash")), Some(Target::Faster(20.0, SAFETY_NET.to_owned())));
@@ -54,20 +56,39 @@ pub fn long_history(bench: &mut Bench) {
 }
 
 pub fn many_handlers(bench: &mut Bench) {
-    let session = Session::with(|scratch| {
-        let entry = |number: usize| {
-            let filter = match number % 4 {
-                0 => format!("on = 'PreToolUse', tools = 'mcp__service{number}__.*'"),
-                1 => format!("on = 'PostToolUse', tools = 'Edit|Write', paths = {{ 'services/{number}/**/*.go' }}"),
-                2 => "on = { 'PreToolUse', 'PostToolUse' }, tools = 'WebFetch|WebSearch'".to_owned(),
-                _ => "on = 'PreCompact'".to_owned(),
-            };
-            scratch.handler(&format!("rule-{number}"), "error('this must not match')");
-            format!("  {{ name = 'rule-{number}', {filter} }},\n")
+    // Each call has a session of its own, as the fresh ones do, so that only the manifests differ.
+    for call in per_call().filter(|(lane, _)| *lane == "run") {
+        let session = Session::with(|scratch| idle_handlers(scratch, ".claude/hooks", "handlers.lua", 0..100));
+        beside_fresh(bench, &session, "with 100 other handlers", [call].into_iter());
+        beside_fresh(bench, &Session::with(five_layers), "with 100 in five layers", [call].into_iter());
+    }
+}
+
+fn five_layers(scratch: &Scratch) {
+    let (personal, pack) = (scratch.home.join(".config/mewkit"), scratch.home.join("rules"));
+    let (personal, pack) = (personal.to_str().unwrap(), pack.to_str().unwrap());
+    idle_handlers(scratch, personal, "handlers.lua", 0..25);
+    scratch.write(&format!("{personal}/config.json"), r#"{ "undo.days": 7 }"#);
+    idle_handlers(scratch, pack, "handlers.lua", 25..50);
+    scratch.mewkit(&["pack", "add", pack]).ok();
+    idle_handlers(scratch, ".claude/hooks", "handlers.lua", 50..75);
+    idle_handlers(scratch, ".claude/hooks", "handlers.local.lua", 75..100);
+}
+
+/// Writes a manifest whose entries match no call, and their scripts.
+fn idle_handlers(scratch: &Scratch, folder: &str, manifest: &str, numbers: std::ops::Range<usize>) {
+    let entry = |number: usize| {
+        let filter = match number % 4 {
+            0 => format!("on = 'PreToolUse', tools = 'mcp__service{number}__.*'"),
+            1 => format!("on = 'PostToolUse', tools = 'Edit|Write', paths = {{ 'services/{number}/**/*.go' }}"),
+            2 => "on = { 'PreToolUse', 'PostToolUse' }, tools = 'WebFetch|WebSearch'".to_owned(),
+            _ => "on = 'PreCompact'".to_owned(),
         };
-        scratch.manifest(&(0..100).map(entry).collect::<String>());
-    });
-    beside_fresh(bench, &session, "with 100 other handlers", per_call().filter(|(lane, _)| *lane == "run"));
+        scratch.write(&format!("{folder}/rule-{number}.lua"), "error('this must not match')");
+        format!("  {{ name = 'rule-{number}', {filter} }},\n")
+    };
+    scratch
+        .write(&format!("{folder}/{manifest}"), format!("return {{\n{}}}\n", numbers.map(entry).collect::<String>()));
 }
 
 pub fn large_repository(bench: &mut Bench) {
@@ -114,17 +135,16 @@ fn largest(values: Vec<f64>) -> f64 {
     values.into_iter().fold(0.0, f64::max)
 }
 
-const PER_SESSION: [(&str, Call); 3] =
-    [("guard", Call::SessionStart), ("run", Call::SessionStart), ("run", Call::Stop)];
+const PER_SESSION: [(&str, Call); 4] =
+    [("guard", Call::SessionStart), ("run", Call::SessionStart), ("guard", Call::Stop), ("run", Call::Stop)];
 
 /// The calls that `init` registers for a prompt and around a tool.
 fn per_call() -> impl Iterator<Item = (&'static str, Call)> {
-    let before = [Call::Prompt].into_iter().chain(TOOLS.map(Call::Before));
-    let guards = before.clone().map(|call| ("guard", call));
-    guards.chain(before.chain(TOOLS.map(Call::After)).map(|call| ("run", call)))
+    let calls = [Call::Prompt].into_iter().chain(TOOLS.map(Call::Before)).chain(TOOLS.map(Call::After));
+    calls.flat_map(|call| LANES.map(|lane| (lane, call)))
 }
 
-fn name(lane: &str, call: Call) -> String {
+pub fn name(lane: &str, call: Call) -> String {
     match call {
         Call::Before(tool) | Call::After(tool) => format!("`{lane} {}` {tool}", call.event()),
         _ => format!("`{lane} {}`", call.event()),
@@ -164,7 +184,7 @@ fn add(bench: &mut Bench, name: &str, runs: usize, session: &Rc<Session>, lane: 
     });
 }
 
-fn floor(bench: &mut Bench) {
+pub fn floor(bench: &mut Bench) {
     baseline(bench, TRUE, 3 * MANY, "true", &[]);
 }
 

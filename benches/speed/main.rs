@@ -2,12 +2,17 @@
 //!
 //! `cargo bench -- GROUP...` runs only those groups. `MEWKIT_BENCH_BINARY` names another binary to time.
 
+mod check;
+mod checkers;
 #[path = "../../tests/common/mod.rs"]
 mod common;
 mod hooks;
 mod measure;
+mod redaction;
+mod registered;
 mod scaling;
 mod session;
+mod snapshot;
 
 use std::process::ExitCode;
 
@@ -15,17 +20,23 @@ use measure::Bench;
 
 type Group = fn(&mut Bench);
 
-const GROUPS: [(&str, Group); 10] = [
+const GROUPS: [(&str, Group); 16] = [
+    ("registered", registered::beside_a_peer),
+    ("whole", registered::whole_session),
     ("calls", hooks::calls),
     ("session", hooks::small_repository),
     ("history", hooks::long_history),
     ("handlers", hooks::many_handlers),
     ("large", hooks::large_repository),
     ("peak", hooks::peak_memory),
+    ("snapshot", snapshot::scans),
+    ("redaction", redaction::after_a_tool),
     ("text", scaling::scrub_and_scan),
     ("memory", scaling::capture),
     ("wiki", scaling::wiki_search),
+    ("check", check::many_files),
     ("replay", scaling::replay),
+    ("checkers", checkers::twenty_edits),
 ];
 
 fn main() -> ExitCode {

@@ -22,6 +22,8 @@ pub struct Job {
 pub enum Target {
     /// At most this many times the named case.
     Within(f64, String),
+    /// At most the second named case, once the first is taken off.
+    Adds(String, String),
     /// At least this many times faster than the named case.
     Faster(f64, String),
     EventsPerSecond {
@@ -103,6 +105,11 @@ impl Bench {
                 let ratio = median / self.median(other)?;
                 let other = if name.starts_with(other) { "the same, fresh" } else { other };
                 (format!("{ratio:.2}x"), format!("at most {limit}x {other}"), ratio <= *limit)
+            }
+            Some(Target::Adds(base, other)) => {
+                let added = median - self.median(base)?;
+                let ratio = added / self.median(other)?;
+                (format!("{added:+.2} ms, {ratio:.2}x"), format!("adds at most 1x {other}"), ratio <= 1.0)
             }
             Some(Target::Faster(limit, other)) => {
                 let ratio = self.median(other)? / median;

@@ -108,7 +108,7 @@ fn tenfold(bench: &mut Bench, at_most: f64, add: impl Fn(&mut Bench, usize) -> S
     bench.row(&large, Some(Target::Within(at_most, small)));
 }
 
-fn prose(seed: usize, bytes: usize) -> String {
+pub fn prose(seed: usize, bytes: usize) -> String {
     let (mut random, mut text) = (fastrand::Rng::with_seed(seed as u64), String::new());
     while text.len() < bytes {
         text += random.choice(SENTENCES).unwrap();

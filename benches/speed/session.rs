@@ -1,10 +1,11 @@
-//! A project as `mewkit init` leaves it, with an approved plan, and a Claude Code session in it.
+//! A project as `mewkit init --gates` leaves it, with an approved plan, and a Claude Code session in it.
 
 use std::{
-    cell::Cell,
+    cell::{Cell, RefCell},
+    env,
     fs::{self, OpenOptions},
     io::Write,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::Command,
     rc::Rc,
     time::{Duration, SystemTime},
@@ -18,9 +19,14 @@ use crate::{
 };
 
 const MODEL: &str = "claude-sonnet-4-6";
-const SOURCE_FILES: usize = 200;
+pub const SOURCE_FILES: usize = 200;
 const COMMANDS: [&str; 4] =
     ["npm test", "git status --short", "grep -rn 'total' src | head -20", "cd src && ls -la && wc -l part-1.ts"];
+/// Stands for the tool `Bash` with any of those commands but the first.
+pub const READING_COMMAND: &str = "Bash that only reads";
+/// And with the first.
+pub const TEST_COMMAND: &str = "Bash that runs the tests";
+pub const LANES: [&str; 2] = ["guard", "run"];
 
 #[derive(Clone, Copy)]
 pub enum Call {
@@ -48,7 +54,10 @@ pub struct Session {
     id: Cell<usize>,
     /// Counts payloads, to give each message its own id.
     serial: Cell<usize>,
+    calls: Cell<usize>,
     edits: Cell<usize>,
+    /// The lane, call and payload of the last job, whose other hooks have yet to run.
+    unfinished: RefCell<Option<(&'static str, Call, Value)>>,
     /// Bytes in each tool result of the transcript.
     pub result_bytes: Cell<usize>,
 }
@@ -72,25 +81,49 @@ impl Session {
             file.set_modified(SystemTime::now() - Duration::from_secs(60)).unwrap();
         }
         arrange(&scratch);
-        let session = Session { scratch, id: 0.into(), serial: 0.into(), edits: 0.into(), result_bytes: 2000.into() };
-        Job::succeeding(session.mewkit(&["init"])).run();
+        let [id, serial, calls, edits, result_bytes] = [0, 0, 0, 0, 2000].map(Cell::new);
+        let session = Session { scratch, id, serial, calls, edits, result_bytes, unfinished: None.into() };
+        Job::succeeding(session.mewkit(&["init", "--gates"])).run();
         Job::succeeding(session.mewkit(&["plan", "approve"])).run();
         session.scratch.commit_all();
         session.perform(Call::SessionStart);
+        session.scratch.await_first_copy();
         session.perform(Call::Prompt);
         Rc::new(session)
     }
 
-    /// Only git is on its PATH, so there is no checker to start.
+    /// Only git and mewkit are on its PATH, so there is no checker to start.
     pub fn mewkit(&self, args: &[&str]) -> Command {
-        let binary = std::env::var_os("MEWKIT_BENCH_BINARY").unwrap_or(BINARY.into());
-        let mut command = self.scratch.program(fs::canonicalize(binary).expect("MEWKIT_BENCH_BINARY"));
-        command.args(args).env("PATH", &self.scratch.home).env("CLAUDE_PROJECT_DIR", &self.scratch.root);
+        let mut command = self.program(&binary());
+        command.args(args);
         command
     }
 
-    pub fn job(&self, lane: &str, call: Call) -> Job {
-        self.job_with(lane, call, &self.payload(call))
+    pub fn program(&self, program: &Path) -> Command {
+        let path = env::join_paths([binary().parent().unwrap(), &self.scratch.home]).unwrap();
+        let mut command = self.scratch.program(program);
+        command.env("PATH", path).env("CLAUDE_PROJECT_DIR", &self.scratch.root);
+        command
+    }
+
+    /// One hook, in its place among all that a host calls. Of its event's two it comes first, so it has the most to do.
+    pub fn job(&self, lane: &'static str, call: Call) -> Job {
+        self.finish();
+        if let Call::After(tool) = call {
+            self.perform(Call::Before(tool));
+        }
+        let payload = self.payload(call);
+        let job = self.job_with(lane, call, &payload);
+        self.unfinished.replace(Some((lane, call, payload)));
+        job
+    }
+
+    fn finish(&self) {
+        let Some((lane, call, payload)) = self.unfinished.take() else { return };
+        self.job_with(LANES[usize::from(lane == LANES[0])], call, &payload).run();
+        if let Call::Before(tool) = call {
+            self.perform(Call::After(tool));
+        }
     }
 
     pub fn job_with(&self, lane: &str, call: Call, payload: &Value) -> Job {
@@ -98,22 +131,36 @@ impl Session {
         Job { command, input: payload.to_string(), check: lets_through }
     }
 
-    /// Calls each lane that `init` registers for the event.
+    /// The hook as a host starts it: `sh`, with the command that `init` wrote.
+    pub fn registered(&self, lane: &str, call: Call) -> Command {
+        let settings = self.scratch.read_json(".claude/settings.json");
+        let hooks = settings["hooks"][call.event()].as_array().unwrap().iter();
+        let mut lines = hooks.flat_map(|group| group["hooks"].as_array().unwrap()).map(|hook| &hook["command"]);
+        self.shell(lines.find_map(|line| line.as_str().filter(|it| it.contains(&format!("mewkit {lane} ")))).unwrap())
+    }
+
+    pub fn shell(&self, line: &str) -> Command {
+        let mut command = self.program(&which::which("sh").unwrap());
+        command.args(["-c", line]);
+        command
+    }
+
+    /// Calls both lanes.
     pub fn perform(&self, call: Call) {
+        self.finish();
         let payload = self.payload(call);
-        if !matches!(call, Call::After(_) | Call::Stop) {
-            self.job_with("guard", call, &payload).run();
+        for lane in LANES {
+            self.job_with(lane, call, &payload).run();
         }
-        self.job_with("run", call, &payload).run();
     }
 
     /// What a turn does before its `Stop`: a prompt, an edit and a passing test.
     pub fn work(&self) {
         self.perform(Call::Prompt);
-        self.perform(Call::After("Edit"));
-        let mut payload = self.payload(Call::After("Bash"));
-        payload["tool_input"]["command"] = COMMANDS[0].into();
-        self.job_with("run", Call::After("Bash"), &payload).run();
+        for tool in ["Edit", TEST_COMMAND] {
+            self.perform(Call::Before(tool));
+            self.perform(Call::After(tool));
+        }
     }
 
     pub fn transcript(&self) -> PathBuf {
@@ -126,8 +173,10 @@ impl Session {
 
     /// Also does what the host has done by then: the transcript grows, and an edited file changes.
     pub fn payload(&self, call: Call) -> Value {
-        let serial = self.serial.replace(self.serial.get() + 1);
-        let tool_use_id = format!("toolu_{serial:024}");
+        self.serial.update(|serial| serial + 1);
+        self.calls.update(|calls| calls + usize::from(matches!(call, Call::Before(_))));
+        let tool_use_id = format!("toolu_{:024}", self.calls.get());
+        let name = |tool: &'static str| tool.split(' ').next();
         let mut fields = match call {
             Call::SessionStart => {
                 self.id.set(self.id.get() + 1);
@@ -142,15 +191,17 @@ impl Session {
                 let input = self.tool_call(tool, false).0;
                 self.record(
                     "assistant",
-                    json!([{ "type": "tool_use", "id": tool_use_id, "name": tool, "input": input }]),
+                    json!([{ "type": "tool_use", "id": tool_use_id, "name": name(tool), "input": input }]),
                 );
                 let result = "ok 12 totals round once\n".repeat(self.result_bytes.get() / 25);
                 self.record("user", json!([{ "type": "tool_result", "tool_use_id": tool_use_id, "content": result }]));
-                json!({ "tool_name": tool, "tool_input": input, "tool_use_id": tool_use_id })
+                json!({ "tool_name": name(tool), "tool_input": input, "tool_use_id": tool_use_id })
             }
             Call::After(tool) => {
                 let (input, response) = self.tool_call(tool, true);
-                json!({ "tool_name": tool, "tool_input": input, "tool_response": response, "tool_use_id": tool_use_id })
+                json!({
+                    "tool_name": name(tool), "tool_input": input, "tool_response": response, "tool_use_id": tool_use_id
+                })
             }
             Call::Stop => {
                 self.record("assistant", json!([{ "type": "text", "text": "Fixed, and the tests pass." }]));
@@ -168,7 +219,12 @@ impl Session {
 
     /// A tool's input and response.
     fn tool_call(&self, tool: &str, has_run: bool) -> (Value, Value) {
-        let (serial, edits) = (self.serial.get(), self.edits.get());
+        let edits = self.edits.get();
+        let commands = match tool {
+            TEST_COMMAND => &COMMANDS[..1],
+            READING_COMMAND => &COMMANDS[1..],
+            _ => &COMMANDS,
+        };
         let path = self.scratch.path(&format!("src/part-{}.ts", edits % SOURCE_FILES));
         let (old, new) = (source(edits / SOURCE_FILES), source(edits / SOURCE_FILES + 1));
         if has_run && matches!(tool, "Edit" | "Write") {
@@ -191,7 +247,7 @@ impl Session {
                 )
             }
             _ => (
-                json!({ "command": COMMANDS[fastrand::Rng::with_seed(serial as u64).usize(..COMMANDS.len())] }),
+                json!({ "command": commands[self.calls.get() % commands.len()] }),
                 json!({ "stdout": "ok 12 totals round once\n".repeat(40), "stderr": "", "interrupted": false }),
             ),
         }
@@ -214,14 +270,17 @@ impl Session {
         file.write_all(format!("{row}\n").as_bytes()).unwrap();
     }
 
-    /// Panics unless the journal shows that handlers ran at every call, and that none failed.
+    /// Panics unless the journal shows that handlers ran at every call that has any, and that none failed.
     fn check_journal(&self) {
         let journal = self.mewkit(&["log", "--json", "-n", "1000000"]).output().unwrap().stdout;
         assert!(!journal.is_empty(), "the journal is empty");
+        let has_gates = self.scratch.read_json(".meowkit.config.json")["features"]["gates"] != false;
         for line in serde_json::Deserializer::from_slice(&journal).into_iter::<Value>().map(Result::unwrap) {
             let handlers = line["handlers"].as_array().unwrap();
             let failed = handlers.iter().chain([&line]).any(|part| !part["error"].is_null());
-            assert!(!handlers.is_empty() && !failed, "{line}");
+            let is_gateless_stop = line["event"] == "Stop" && !has_gates;
+            let may_be_idle = line["lane"] == "guard" && (line["event"] == "PostToolUse" || is_gateless_stop);
+            assert!((may_be_idle || !handlers.is_empty()) && !failed, "{line}");
         }
     }
 }
@@ -232,6 +291,11 @@ impl Drop for Session {
             self.check_journal();
         }
     }
+}
+
+/// It must be named `mewkit`, as the registered commands look for that.
+fn binary() -> PathBuf {
+    fs::canonicalize(env::var_os("MEWKIT_BENCH_BINARY").unwrap_or(BINARY.into())).expect("MEWKIT_BENCH_BINARY")
 }
 
 fn lets_through(output: Output) {

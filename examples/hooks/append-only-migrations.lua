@@ -5,8 +5,13 @@ local mewkit = require("mewkit")
 ---@return mewkit.Verdict|string|nil
 return function(event)
   for _, edit in ipairs(event.edits) do
-    if mewkit.git.read({ "cat-file", "-e", "HEAD:" .. edit.path }) then
-      return { block = edit.path .. " is already committed. Add a new migration instead." }
+    -- A check compares with a commit, which may be older than the last.
+    local is_committed = edit.kind ~= "write"
+    if event.stage ~= "check" then
+      is_committed = mewkit.git.read({ "cat-file", "-e", "HEAD:" .. edit.path }) ~= nil
+    end
+    if is_committed then
+      return { block = edit.path .. " is already committed. Add a new migration instead.", path = edit.path }
     end
   end
 end

@@ -6,7 +6,7 @@ local SUBJECT = [[^(feat|fix|docs|test|refactor|perf|build|ci|chore|revert)(\([^
 ---@param event mewkit.Event
 ---@return mewkit.Verdict|string|nil
 return function(event)
-  for _, command in ipairs(mewkit.shell.parse(event.command).commands) do
+  for _, command in ipairs(event.commands) do
     local git = command.git
     local message = git and git.subcommand == "commit" and (git.flags.m or git.flags.message or command.stdin)
     -- A message that the shell has yet to work out cannot be judged.

@@ -1,10 +1,9 @@
 -- No force push, however it is spelled. The parser sees through wrappers, `bash -c`, `git -C` and joined flags.
-local mewkit = require("mewkit")
 
 ---@param event mewkit.Event
 ---@return mewkit.Verdict|string|nil
 return function(event)
-  for _, command in ipairs(mewkit.shell.parse(event.command).commands) do
+  for _, command in ipairs(event.commands) do
     local git = command.git
     if git and git.subcommand == "push" then
       local forced = git.flags.f or git.flags.force or (" " .. table.concat(git.operands, " ")):find(" +", 1, true)

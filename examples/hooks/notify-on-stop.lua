@@ -1,4 +1,4 @@
--- A desktop notification when the agent ends its turn.
+-- A desktop notification when the agent ends its turn. Its entry is `async`, so the turn does not wait for it.
 local mewkit = require("mewkit")
 
 -- The text is an argument, never part of the script.

@@ -19,7 +19,7 @@ end
 ---@param event mewkit.Event
 ---@return mewkit.Verdict|string|nil
 return function(event)
-  for _, command in ipairs(mewkit.shell.parse(event.command).commands) do
+  for _, command in ipairs(event.commands) do
     if LOCK_FILES[command.program] and not HARMLESS[command.args[1]] then
       local manager = manager_of(command.cwd, command.program)
       if manager and manager ~= command.program then

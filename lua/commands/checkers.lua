@@ -1,5 +1,5 @@
 -- For `mewkit doctor`: the checkers that concern this project, and whether each one can run.
-local files = require("lib.files")
+local files = require("lib.files.kind")
 local jobs = require("lib.build.jobs")
 local mewkit = require("mewkit")
 
@@ -37,7 +37,8 @@ local function describe(checker, paths, root)
   for _, path in ipairs(paths) do
     if tried < MOST_DIRECTORIES and mewkit.glob.match(checker.files, path) then
       tried = tried + 1
-      local job = jobs.job(checker, { path = path, file = root .. "/" .. path, checkout = root, kind = "modify" }, root)
+      local job =
+        jobs.job(checker, { path = path, file = mewkit.path.join(root, path), checkout = root, kind = "modify" }, root)
       local program = job and not job.problem and job.argv[1] and job.find(job.argv[1])
       if job and (checker.check or program) then
         return {
@@ -57,9 +58,14 @@ end
 ---@return { name: string, available: boolean, detail: string }[]
 return function(options)
   local paths, root, rows, available = sample_paths(), mewkit.fs.locate(".").file, {}, {}
-  for _, checker in ipairs(jobs.checkers(options or {})) do
-    local row = not available[checker.unless] and describe(checker, paths, root) or nil
-    rows[#rows + 1], available[checker.name] = row, row and row.available
+  for _, checker in ipairs(jobs.checkers(options and options.checkers)) do
+    local row = not jobs.is_replaced(checker, function(linter)
+      return available[linter]
+    end) and describe(checker, paths, root)
+    if row then
+      available[checker.name] = row.available
+      table.insert(rows, row)
+    end
   end
   return rows
 end

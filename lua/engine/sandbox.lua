@@ -4,6 +4,12 @@ local find_module = select(1, ...)
 ---With no name, it lists the topics.
 ---@type fun(name?: string, raising?: function): any, string?
 local open_topic = select(2, ...)
+---Whether mewkit ships a `lib` module of this name.
+---@type fun(name: string): boolean
+local is_shipped = select(3, ...)
+
+-- Most calls end before they have allocated a megabyte, nearly all of it code, so the collector waits that long.
+collectgarbage("step", -1024)
 
 local error, load, rawset, clock, date, time = error, load, rawset, os.clock, os.date, os.time
 
@@ -44,6 +50,53 @@ local mewkit = setmetatable({}, {
   end,
 })
 
+---@param name string
+---@return any
+local function load_module(name)
+  local chunk, problem = find_module(name)
+  if not chunk then
+    error(problem, 3)
+  end
+  local module = chunk(name)
+  return module == nil or module
+end
+
+-- A shipped module has a stand-in until its first use, so that a script pays only for what it reaches.
+---@type table<table, string>
+local names = {}
+---@type table<table, any>
+local modules = setmetatable({}, {
+  __index = function(self, stand_in)
+    self[stand_in] = load_module(names[stand_in])
+    return self[stand_in]
+  end,
+})
+local STAND_IN = {
+  __index = function(self, key)
+    return modules[self][key]
+  end,
+  __newindex = function(self, key, value)
+    modules[self][key] = value
+  end,
+  __call = function(self, ...)
+    return modules[self](...)
+  end,
+  __pairs = function(self)
+    return pairs(modules[self])
+  end,
+  __len = function(self)
+    return #modules[self]
+  end,
+}
+
+---@param name string
+---@return table
+local function deferred(name)
+  local stand_in = setmetatable({}, STAND_IN)
+  names[stand_in] = name
+  return stand_in
+end
+
 ---@type table<string, any>
 local loaded = { mewkit = mewkit }
 
@@ -51,12 +104,7 @@ local loaded = { mewkit = mewkit }
 ---@return any
 function _G.require(name)
   if loaded[name] == nil then
-    local chunk, problem = find_module(name)
-    if not chunk then
-      error(problem, 2)
-    end
-    local module = chunk(name)
-    loaded[name] = module == nil or module
+    loaded[name] = is_shipped(name) and deferred(name) or load_module(name)
   end
   return loaded[name]
 end

@@ -4,7 +4,9 @@ local mewkit = require("mewkit")
 ---@type table<string, any>
 local bench = rawget(_G, "__mewkit_bench") or error("mewkit.test works only under `mewkit handlers test`", 0)
 
-local TEXTS = { "halt", "block", "ask", "context", "notify", "log" }
+local TEXTS = { "log", table.unpack(bench.kinds) }
+-- The check for each kind of verdict is its name as a verb, but for these.
+local CHECKS = { context = "tells", notify = "notifies" }
 
 ---@param message string
 local function fail(message)
@@ -33,8 +35,8 @@ local function describe(result)
   return #parts > 0 and table.concat(parts, "\n") or "silence"
 end
 
-for method, key in pairs({ halts = "halt", blocks = "block", asks = "ask", tells = "context", notifies = "notify" }) do
-  Result[method] = function(self, ...)
+for _, key in ipairs(bench.kinds) do
+  Result[CHECKS[key] or key .. "s"] = function(self, ...)
     for _, part in ipairs(select("#", ...) > 0 and { ... } or { "" }) do
       if not (self[key] and self[key]:find(part, 1, true)) then
         mismatch(part == "" and key or ('%s with "%s"'):format(key, part), describe(self))
@@ -97,8 +99,13 @@ local function use_tool(call, outcome, effect)
     return before
   end
   outcome = outcome or {}
+  if before.rewrite and call.shell then
+    call.shell.command = before.rewrite
+  end
   if effect and outcome.status ~= "failed" then
     effect()
+  elseif outcome.writes then
+    bench.change_tree(outcome.writes)
   end
   ---@type table<string, any>
   local after = send({ event = "PostToolUse", call = call, status = outcome.status, output = outcome.output })
@@ -110,7 +117,7 @@ end
 
 function t.write(path, text, outcome)
   return use_tool({ write = { path = path, text = text } }, outcome, function()
-    bench.write(path, text)
+    bench.change_tree({ [path] = text })
   end)
 end
 
@@ -121,7 +128,11 @@ function t.edit(path, old, new, outcome)
   return use_tool({ edit = { path = path, old = old, new = new } }, outcome, function()
     local content = mewkit.fs.read(path) or ""
     local first, last = content:find(old, 1, true)
-    bench.write(path, first and content:sub(1, first - 1) .. new .. content:sub(last + 1) or content .. new)
+    if first then
+      bench.change_tree({ [path] = content:sub(1, first - 1) .. new .. content:sub(last + 1) })
+    else
+      bench.write(path, content .. new)
+    end
   end)
 end
 
@@ -151,6 +162,7 @@ function t.stop(fields)
     event = "Stop",
     stop_hook_active = fields.stop_hook_active,
     background_agents = fields.background_agents,
+    last_message = fields.last_message,
   })
 end
 

@@ -29,11 +29,8 @@ test("approves nothing that is not a plan, or not asked for", function(t)
   for _, prompt in ipairs({ "##approve README.md", "##approve ../../README.md", "##approve nothing like it" }) do
     t.prompt(prompt):notifies("no plan is approved")
   end
-  for _, prompt in ipairs({ "##approved", "##approve-all", "<task-notification>\n##approve" }) do
+  for _, prompt in ipairs({ "##approved", "##approve-all", "##approve?", "please ##approve", "Fine.\n##approve" }) do
     t.prompt(prompt):is_silent()
-  end
-  for _, prompt in ipairs({ "please ##approve", "Looks good.\n##approve", "##approve?", "fix it ##gates off" }) do
-    t.prompt(prompt):notifies("did nothing", "at the start")
   end
   t.equal(mewkit.fs.read("tasks/plans/a.md"), "# A\n")
 end)
@@ -51,11 +48,50 @@ end)
 
 test("##approve may be followed by words for the agent", function(t)
   t.file("tasks/plans/a.md", "# A\n")
-  for _, prompt in ipairs({ "##approve, go ahead", "##approve. Start with the form", "##approve!" }) do
+  for _, prompt in ipairs({
+    "##approve, go ahead",
+    "##approve. Start with the form",
+    "##approve!",
+    "##approve and continue",
+    "##approve the plan and update README.md",
+    "##approve please",
+    "##approve - looks good",
+    "##approve go ahead",
+    "##approve, review the form afterwards",
+  }) do
     t.prompt(prompt):notifies("approved tasks/plans/a.md")
   end
   t.prompt("##approve, tasks/plans/missing.md please"):notifies("no plan is approved")
   t.prompt("##approve, review"):notifies("has no review")
+end)
+
+test("a name among other words approves that plan, and a mistyped one approves none", function(t)
+  for _, name in ipairs({ "300101-login", "300102-start-page", "300103-search", "300104-search-and-replace", "z" }) do
+    t.file("tasks/plans/" .. name .. ".md", "# Plan\n")
+  end
+  for _, words in ipairs({
+    " logn",
+    " logn and continue",
+    ", logn",
+    " - logn",
+    ", 300101-logn",
+    " the logn plan",
+    " start pg",
+    " search and replce",
+    " reviw",
+    ", reviw",
+  }) do
+    t.prompt("##approve" .. words):notifies("no plan is approved")
+  end
+  t.prompt("##approve logn"):notifies("did you mean `login`?")
+  for _, words in ipairs({ " login and continue", " the Login plan, thanks", ", login", " `login` please", " login." }) do
+    t.prompt("##approve" .. words):notifies("approved tasks/plans/300101-login.md")
+  end
+  t.prompt("##approve — login"):notifies("approved tasks/plans/300101-login.md")
+  t.prompt("##approve start page"):notifies("approved tasks/plans/300102-start-page.md")
+  t.prompt("##approve search and replace"):notifies("approved tasks/plans/300104-search-and-replace.md")
+  t.prompt("##approve the review and commit"):notifies("has no review")
+  t.equal(mewkit.fs.read("tasks/plans/z.md"), "# Plan\n")
 end)
 
 test("##approve means the new draft, though an approved plan was ticked after it", function(t)

@@ -1,110 +1,164 @@
 -- Gate 1: no write to source until a person has approved the active plan.
+local contracts = require("lib.gates.contracts")
+local drafts = require("lib.gates.drafts")
+local files = require("lib.files.kind")
+local gates = require("lib.gates.switch")
+local is_by_product = require("lib.files.by-product")
 local mewkit = require("mewkit")
+local models = require("lib.session.models")
+local plans = require("lib.gates.plans")
+local progress = require("lib.gates.progress")
+local receipt = require("lib.gates.receipt")
+local reviews = require("lib.gates.reviews")
+local source_writes = require("lib.gates.source-writes")
+local unplanned = require("lib.gates.unplanned")
 
+local MARKER = "@@GATE_BLOCK@@"
 local ASK = "ask the user to read it and type `##approve%s`. Only a person can approve; wait for that."
-local FREE = "Prose, tests, plans and reviews can be written meanwhile."
+local REVIVAL = "Gate 1: changing %s could make %s the active plan again. To go back to that plan, " .. ASK
+local NEEDS_PLAN = "Gate 1: writing source (%s) needs an approved plan.\n%s "
+  .. "Prose, tests, plans and reviews can be written meanwhile."
+local NO_PLAN = "There is no plan. "
+local IS_DONE = "The plan %s is done, so its approval has ended. "
+local USE_PLAN_MODE = "Present your plan through plan mode: the user's acceptance there is the approval."
+local WRITE_PLAN = "Write tasks/plans/%s-SLUG/plan.md with the goal, the steps as `- [ ]` checkboxes "
+  .. "and how you will verify them. Then "
+  .. ASK
+local FAULTS = {
+  changed = "has changed since it was approved",
+  unapproved = "is not approved",
+  elsewhere = "is not approved in this checkout",
+}
+local VOIDED = "Gate 1: this change to %s voids its approval; only ticks and `status:` keep it. Take the change back, or "
+  .. ASK
+local ENDED = "mewkit: %s is done, so Gate 1 is closed again. Its commit can still be pushed."
+local NEEDS_CONTRACT = "Gate 1: in this project, writing source (%s) also needs a signed sprint contract.\n%s "
+  .. "agree it with the user, then set `status: signed` in its front matter."
+local NO_CONTRACT = "Write tasks/contracts/%s-%s-sprint-1.md with the scope and the acceptance criteria,"
+local CHANGED = "Gate 1: this command changed source (%s), but no plan is approved. Change no more source. Tell the user, "
+  .. "who can approve a plan, or take the change back with `##undo`."
+local STILL_CHANGED = "Gate 1: source was changed with no approved plan (%s). Before you stop, tell the user what "
+  .. "changed and why, and that they can approve a plan or type `##undo`."
+local FOR_USER = "mewkit: a command changed source with no approved plan: %s. `##undo` takes the turn back."
 
----Whether an edit deletes a directory that is not there, as `rm -rf dist` may, or what tools leave behind.
----@param edit mewkit.Edit
+---@param event mewkit.Event
 ---@return boolean
-local function is_cleaning(edit)
-  local is_absent = not edit.path:find("[^/]%.%w+$") and not mewkit.fs.exists(edit.file)
-  return edit.kind == "delete" and (is_absent or require("lib.files").is_leftover(edit.path))
+local function has_approved_plan(event)
+  local plan = progress.active(event)
+  return plan ~= nil and (plan.state == "approved" or mewkit.config.setting("MEOWKIT_GATE1_PRESENCE_ONLY"))
 end
 
----@param kind mewkit.FileKind
----@return boolean
-local function is_source(kind)
-  return kind == "source"
-end
-
+---Says so when an edit has voided the plan's approval, or when a tick or a commit has ended it.
 ---@param event mewkit.Event
----@return string[]
-local function source_written(event)
-  local files, paths = require("lib.files"), {}
+---@return mewkit.Verdict?
+local function follow_plan(event)
+  local edited, may_end = {}, false
   for _, edit in ipairs(event.edits) do
-    -- Writing through a link changes what it leads to.
-    local target = files.kind(edit) ~= "source" and edit.kind ~= "delete" and mewkit.fs.realpath(edit.file) or edit.file
-    local place = target == edit.file and edit or mewkit.fs.locate(target)
-    paths[#paths + 1] = files.kind(place) == "source" and not is_cleaning(edit) and place.path or nil
-  end
-  for _, command in ipairs(event.opaque and mewkit.shell.parse(event.command).commands or {}) do
-    paths[#paths + 1] = (files.unseen_edit(event, command, is_source) or {}).path
-  end
-  return paths
-end
-
----@param plan? mewkit.Plan
----@return string? step nil when the plan opens the gate.
-local function plan_step(plan)
-  if not plan then
-    local path = ("tasks/plans/%s-SLUG/plan.md"):format(os.date("%y%m%d"))
-    return ("There is no plan. Write %s with the goal, the steps as `- [ ]` checkboxes and how you will verify them. Then %s"):format(
-      path,
-      ASK:format("")
-    )
-  elseif plan.state == "approved" or mewkit.config.setting("MEOWKIT_GATE1_PRESENCE_ONLY") then
-    return nil
-  end
-  local state = plan.state == "changed" and "has changed since it was approved" or "is not approved"
-  return ("The plan %s %s: %s"):format(plan.path, state, ASK:format(" " .. plan.path))
-end
-
----@param event mewkit.Event
----@param plan mewkit.Plan
----@return string? step nil when no contract is needed, or it is signed.
-local function contract_step(event, plan)
-  local keeps_contracts = mewkit.fs.exists(plan.file:sub(1, -#plan.path - 1) .. "tasks/contracts")
-  if not keeps_contracts or require("lib.models").observe(event).density ~= "FULL" then
-    return nil
-  end
-  local state, contract = require("lib.contracts").check(plan)
-  local sign = "agree it with the user, then set `status: signed` in its front matter."
-  if state == "missing" then
-    local path = ("tasks/contracts/%s-%s-sprint-1.md"):format(os.date("%y%m%d"), plan.slug)
-    return ("Write %s with the scope and the acceptance criteria, %s"):format(path, sign)
-  end
-  return state == "unsigned" and ("%s is not signed: %s"):format(contract, sign) or nil
-end
-
----@param event mewkit.Event
----@return string? refusal When the call would open the gate by making an old plan the active one.
-local function revival(event)
-  for _, edit in ipairs(event.edits) do
-    local plan = edit.path:lower():find("^session%-state") and require("lib.plans").revived_by(event, edit)
-    if plan then
-      local text = "Gate 1: changing %s could make %s the active plan again. To go back to that plan, %s"
-      return text:format(edit.path, plan.path, ASK:format(" " .. plan.path))
+    if edit.path:find("^tasks/plans/") and receipt.check(edit.original or "") == "approved" then
+      edited[edit.path], may_end = true, true
     end
   end
+  for _, command in ipairs(event.commands) do
+    may_end = may_end or (command.git ~= nil and command.git.subcommand == "commit")
+  end
+  if not may_end then
+    return nil
+  end
+  local plan, has_ended = progress.active(event)
+  if plan and has_ended then
+    return { context = ENDED:format(plan.path), notify = ENDED:format(plan.path) }
+  elseif plan and edited[plan.path] and (plan.state == "changed" or plan.state == "unapproved") then
+    return { context = VOIDED:format(plan.path, " " .. plan.path) }
+  end
+end
+
+---What a script writes cannot be refused, since only the tree shows it.
+---@param event mewkit.Event
+---@return mewkit.Verdict?
+local function after_command(event)
+  local edits, allowed = {}, unplanned.let_through(event)
+  for _, edit in ipairs(event.edits) do
+    local counts = source_writes.is_source(edit) and not allowed[edit.file] and not is_by_product(event, edit)
+    edits[#edits + 1] = counts and edit or nil
+  end
+  local paths = edits[1] and not has_approved_plan(event) and unplanned.note(edits) or {}
+  if paths[1] then
+    return { context = CHANGED:format(files.listed(paths, 5)), notify = FOR_USER:format(files.listed(paths, 5)) }
+  end
 end
 
 ---@param event mewkit.Event
----@return mewkit.Verdict|string|nil
-return function(event)
-  local gates = (#event.edits > 0 or event.opaque) and require("lib.gates")
-  if not gates or gates.off_because() then
+---@return mewkit.Verdict?
+local function at_stop(event)
+  local paths = unplanned.take()
+  if paths[1] and not gates.off_because() and not has_approved_plan(event) then
+    return { block = STILL_CHANGED:format(files.listed(paths, 5)) }
+  end
+end
+
+---@param event mewkit.Event
+---@param plan? mewkit.Plan One that is not approved.
+---@return string
+local function next_step(event, plan)
+  local draft = drafts.own(event, plan)
+  if event.plan_mode then
+    return USE_PLAN_MODE
+  elseif draft and not (plan and plan.path == draft) then
+    return ("The plan %s %s: %s"):format(draft, FAULTS.unapproved, ASK:format(" " .. draft))
+  elseif plan and plan.state ~= "done" then
+    return ("The plan %s %s: %s"):format(plan.path, FAULTS[plan.state], ASK:format(" " .. plan.path))
+  end
+  return (plan and IS_DONE:format(plan.path) or NO_PLAN) .. WRITE_PLAN:format(os.date("%y%m%d"), "")
+end
+
+---@param event mewkit.Event
+---@return mewkit.Verdict?
+local function before_tool(event)
+  for _, edit in ipairs(event.edits) do
+    drafts.note(edit)
+    local old = plans.revived_by(event, edit)
+    if old then
+      return gates.refusal(MARKER, REVIVAL:format(edit.path, old.path, " " .. old.path))
+    end
+  end
+  local paths = source_writes.paths(event)
+  if #paths == 0 then
     return nil
   end
-  local paths, refusal = source_written(event), revival(event)
-  if refusal or #paths == 0 then
-    return refusal and gates.refusal("@@GATE_BLOCK@@", refusal)
+
+  local listed, plan, today = files.listed(paths, 5), progress.active(event), os.date("%y%m%d")
+  if not plan or (plan.state ~= "approved" and not mewkit.config.setting("MEOWKIT_GATE1_PRESENCE_ONLY")) then
+    unplanned.note_refused(event)
+    return gates.refusal(MARKER, NEEDS_PLAN:format(listed, next_step(event, plan)))
   end
-  local listed, plan = require("lib.files").listed(paths, 5), require("lib.plans").active(event)
-  local step = plan_step(plan)
-  if step or not plan then
-    return gates.refusal(
-      "@@GATE_BLOCK@@",
-      ("Gate 1: writing source (%s) needs an approved plan.\n%s %s"):format(listed, step, FREE)
-    )
+
+  local state, contract = contracts.check(plan)
+  if (state == "missing" or state == "unsigned") and models.observe(event).density == "FULL" then
+    local step = contract and contract .. " is not signed:" or NO_CONTRACT:format(today, plan.slug)
+    return gates.refusal("@@CONTRACT_GATE_BLOCK@@", NEEDS_CONTRACT:format(listed, step))
   end
-  step = contract_step(event, plan)
-  if step then
-    local text = "Gate 1: in this project, writing source (%s) also needs a signed sprint contract.\n%s"
-    return gates.refusal("@@CONTRACT_GATE_BLOCK@@", text:format(listed, step))
+  for index = #event.edits, 1, -1 do
+    if source_writes.is_source(event.edits[index]) then
+      reviews.note_work_in(event.edits[index].checkout)
+      break
+    end
   end
   if plan.state ~= "approved" and not mewkit.state.get("told-presence-only") then
     mewkit.state.set("told-presence-only", true)
     return { notify = ("mewkit: MEOWKIT_GATE1_PRESENCE_ONLY is on, so %s counts without approval."):format(plan.path) }
   end
+end
+
+---@param event mewkit.Event
+---@return mewkit.Verdict?
+return function(event)
+  if event.name == "Stop" then
+    return at_stop(event)
+  elseif (#event.edits == 0 and not (event.command or ""):find("commit", 1, true)) or gates.off_because() then
+    return nil
+  elseif event.name == "PreToolUse" then
+    return before_tool(event)
+  end
+  -- A command that finishes the plan was still covered by it.
+  return follow_plan(event) or (event.command and after_command(event))
 end

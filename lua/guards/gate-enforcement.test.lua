@@ -44,12 +44,6 @@ test("leaves prose, tests, plans, memory, ignored files and other places free", 
   t.shell("make 2>&1 > /dev/null; cargo test > test.log"):is_silent()
 end)
 
-test("follows a link from a free path to source", function(t)
-  t.file("src/a.ts", "x")
-  mewkit.process.run({ "ln", "-s", "src/a.ts", "notes.md" })
-  t.write("notes.md", "y"):blocks("src/a.ts")
-end)
-
 test("opens on approval, not on a status field", function(t)
   t.file(PLAN, "---\nstatus: approved\n---\n# Login\n")
   t.write("src/a.ts", "x"):blocks(PLAN .. " is not approved")
@@ -84,14 +78,12 @@ test("a plan with a BOM, CRLF or no front matter is approved and keeps its form"
   t.write("src/a.ts", "x"):is_silent()
 end)
 
-test("MeowKit's receipt holds, also after a tick", function(t)
+test("MeowKit's receipt opens nothing by itself, and ours has the same hash", function(t)
   local body = "\n# Add cart totals\n\n- [ ] Sum line items in cents\n- [ ] Show the total\n"
   local receipt = "plan_hash: 287220661ec3cfc344bdc4adc09ea0239eca922434db568eaf2efd0fd091ca04\n"
   t.file(PLAN, "---\napproval:\n  approved_by: dev\n  " .. receipt .. "---\n" .. body)
+  t.write("src/a.ts", "x"):blocks("not approved in this checkout")
   t.file("tasks/plans/300201-newer-draft/plan.md", "# Draft\n")
-  t.write("src/a.ts", "x"):is_silent()
-  rewrite(t, "%[ %] Show", "[x] Show")
-  t.write("src/a.ts", "x"):is_silent()
   t.file("session-state/active-plan.json", '{"slug": "300201-newer-draft"}')
   t.write("src/a.ts", "x"):blocks("newer-draft")
 
@@ -148,10 +140,27 @@ test("modes and the config turn it off", function(t)
   t.write("src/a.ts", "x"):is_silent()
 end)
 
-test("an in-place edit of files that cannot be named is a write to source", function(t)
-  t.shell("git ls-files src | xargs sed -i s/x/y/"):blocks("the files that `sed` is given")
-  t.shell("for f in $(git ls-files); do perl -pi -e s/x/y/ $f; done"):blocks()
-  t.shell("git ls-files | xargs sed -n 1p; $EDITOR --version"):is_silent()
+test("reports source that a script changed, and holds the stop once", function(t)
+  t.file("src/a.py", "1")
+  t.shell("sh fix.sh", { writes = { ["src/a.py"] = "2", ["README.md"] = "x", ["tests/a.py"] = "x" } })
+    :allows()
+    :tells("src/a.py", "no plan is approved")
+    :notifies("src/a.py", "##undo")
+    :lacks("README")
+    :lacks("tests/")
+  t.stop():blocks("src/a.py")
+  t.stop():is_silent()
+end)
+
+test("says nothing of by-products, of a change that was put back, or under an approved plan", function(t)
+  t.shell("make", { writes = { app = "\0", ["Cargo.lock"] = "x", ["src/__pycache__/a.pyc"] = "x" } }):is_silent()
+  t.file("src/a.py", "1")
+  t.shell("sh fix.sh", { writes = { ["src/a.py"] = "2" } }):tells()
+  t.shell("sh unfix.sh", { writes = { ["src/a.py"] = "1" } }):is_silent()
+  t.stop():is_silent()
+  approved(t)
+  t.shell("sh fix.sh", { writes = { ["src/a.py"] = "2" } }):is_silent()
+  t.stop():is_silent()
 end)
 
 test("cleaning up, and directories of free files, need no plan", function(t)
@@ -185,22 +194,10 @@ test("tells tests and prose from source that is named like them", function(t)
   end
 end)
 
-test("sees writes through a loop, a listing or a script's own function", function(t)
+test("sees writes through an inline script's loop or function", function(t)
   for _, command in ipairs({
-    'for f in $(git ls-files); do echo x >> "$f"; done',
-    'git ls-files src | while read f; do cp header "$f"; done',
-    "grep -rl old . | xargs rm",
-    "for f in $(grep -rl notes.md); do echo x >> $f; done",
-    "python3 - <<'E'\ndef fix(paths):\n  for i, p in enumerate(paths): open(p, 'w')\nfix(['src/a.py'])\nE",
-    "python3 - <<'E'\nfor i in range(3): open(f'src/m{i}.py', 'w')\nE",
-    "python3 - <<'E'\nfor n in os.listdir('src'): open(os.path.join('src', n), 'w')\nE",
-    "python3 -c \"open(sys.argv[1], 'w')\" src/a.py",
-    "sed -i s/a/b/ README.md $FILES",
     "python3 - <<'E'\ndef put(p, s):\n    open(p, 'w').write(s)\nput('src/a.py', 'x')\nE",
     "python3 - <<'E'\nfor p in ['README.md', 'src/a.py']:\n    Path(p).write_text('x')\nE",
-    "python3 - <<'E'\nfor p in Path('src').rglob('*.py'):\n    p.write_text('x')\nE",
-    "python3 - <<'E'\nfor p in glob.glob('**/*.py', recursive=True):\n    open(p, 'w')\nE",
-    "python3 - <<'E'\nfor d, _, names in os.walk('.'):\n  for n in names:\n    open(os.path.join(d, n), 'w')\nE",
   }) do
     t.equal({ command, t.shell(command).block ~= nil }, { command, true })
   end
@@ -238,4 +235,38 @@ test("MeowKit's pointer cannot bring an old approval back", function(t)
     mewkit.process.run({ "touch", "-t", "203701010000", pointer })
     t.write("src/a.ts", "x"):blocks("300201-pay.md has changed")
   end
+end)
+
+test("`status:` is progress, and any other change is pointed out at the edit", function(t)
+  approved(t, "---\nstatus: draft\n---\n- [ ] Form\n- [ ] Session\n")
+  t.edit(PLAN, "status: draft", "status: in-progress"):is_silent()
+  t.edit(PLAN, "[ ] Form", "[x] Form"):is_silent()
+  t.write("src/a.ts", "x"):is_silent()
+  t.edit(PLAN, "Session", "Payments"):tells("voids its approval", "##approve " .. PLAN)
+  t.write("src/a.ts", "y"):blocks("has changed")
+end)
+
+test("a backup or a picture is not source", function(t)
+  t.file("src/a.py", "1")
+  t.file("logo.png", "1")
+  t.shell("cp README.md README.md.bak; cp src/a.py src/a.py.orig; curl -o Shot.PNG localhost/a"):is_silent()
+  t.shell("mv src/a.py src/a.py.bak"):blocks("src/a.py")
+  t.shell("cp src/a.py.orig src/a.py"):blocks("src/a.py")
+  t.shell("rm logo.png"):blocks("logo.png")
+end)
+
+test("a bare ##approve means this session's plan, and each session keeps its own", function(t)
+  t.with("gate-control")
+  for _, name in ipairs({ "one", "two" }) do
+    t.session({ id = name })
+    t.write("tasks/plans/" .. name .. ".md", "- [ ] Step\n")
+  end
+  for _, name in ipairs({ "one", "one", "two" }) do
+    t.session({ id = name })
+    t.prompt("##approve"):notifies("approved tasks/plans/" .. name .. ".md")
+  end
+  t.edit("tasks/plans/two.md", "Step", "Leap")
+  t.write("src/a.ts", "x"):blocks("two.md has changed")
+  t.session({ id = "one" })
+  t.write("src/a.ts", "x"):is_silent()
 end)

@@ -173,10 +173,51 @@ end)
 
 test("the worst verdict counts, however it is worded", function(t)
   project(t)
-  for _, line in ipairs({ "Verdict: FAILED", "Final verdict: FAIL" }) do
+  for _, line in ipairs({
+    "Verdict: FAILED",
+    "Final verdict: FAIL",
+    "Updated verdict: FAIL",
+    "**Updated verdict:** FAIL",
+    "| Verdict | FAIL |",
+    "2. Verdict (round 2) — blocked",
+  }) do
     t.file(REVIEW, "Verdict: PASS\n" .. line)
     t.prompt("##approve review."):notifies("says FAIL")
   end
+  t.file(REVIEW, "Verdict: PASS\nUpdated verdict: WARN")
+  t.prompt("##approve review"):notifies("says WARN")
+  t.file(REVIEW, "Expected verdict: PASS")
+  t.prompt("##approve review"):notifies("has no line")
+  t.file(REVIEW, "Verdict: PASS\n| Verdict | Blocking issues |\nBehind the verdict: failure paths are covered")
+  t.prompt("##approve review"):notifies("approved " .. REVIEW)
+end)
+
+test("a review with a wrong, earlier date is still its plan's", function(t)
+  project(t)
+  t.file("tasks/plans/300301-cart/plan.md", "# Cart\n")
+  t.prompt("##approve cart")
+  t.file("tasks/reviews/250101-cart-verdict.md", "Verdict: PASS")
+  t.prompt("##approve review"):notifies("approved tasks/reviews/250101-cart-verdict.md")
+end)
+
+test("a later plan of the same name does not inherit the review", function(t)
+  project(t)
+  approve(t)
+  t.file("tasks/plans/300202-login/plan.md", "# Login again\n")
+  t.prompt("##approve 300202-login")
+  t.prompt("##approve review"):notifies("has no review")
+  t.file("tasks/reviews/300202-login-verdict.md", "Verdict: PASS")
+  t.prompt("##approve review"):notifies("approved tasks/reviews/300202-login-verdict.md")
+end)
+
+test("--ack counts on either side, and the review may be named by its file", function(t)
+  project(t)
+  t.file(REVIEW, "Verdict: WARN")
+  for _, words in ipairs({ "review --ack; go", "--ack review", REVIEW .. " --ack", "--ack @" .. REVIEW .. ", thanks" }) do
+    t.prompt("##approve " .. words):notifies("approved " .. REVIEW)
+  end
+  t.prompt("##approve " .. REVIEW):notifies("says WARN")
+  t.prompt("##approve tasks/reviews/300201-cart-verdict.md --ack"):notifies("not approved", REVIEW)
 end)
 
 -- Both sides have changed and pushed src/long.py, and a merge that git can do by itself is waiting to be committed.

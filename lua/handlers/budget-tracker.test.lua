@@ -51,6 +51,7 @@ test("##budget outranks the environment, for its own session only", function(t)
     ["##budget 10"] = "$10.",
     [" ##Budget: $4.50\r\ngo on"] = "$4.50.",
     ["##budget 7."] = "$7.",
+    ["##budget 8 and keep going"] = "$8.",
   }) do
     t.prompt(prompt):allows():notifies(cap):tells(cap)
     t.shell("ls"):allows()
@@ -61,7 +62,15 @@ end)
 
 test("only a prompt that starts with ##budget and an amount changes the cap", function(t)
   spent(t, 101)
-  for _, prompt in ipairs({ "##budget", "##budget lots", "##budget -500", "##budget 1,500", "##budget 200k" }) do
+  for _, prompt in ipairs({
+    "##budget",
+    "##budget lots",
+    "##budget -500",
+    "##budget 1,500",
+    "##budget 200k",
+    "##budget 1 500",
+    "##budget 2 K",
+  }) do
     t.prompt(prompt):allows():notifies("##budget 150")
   end
   for _, prompt in ipairs({ "type ##budget 500", "##budgets 500", "<task-notification>\n##budget 500" }) do
@@ -96,6 +105,47 @@ test("a snapshot or a cloud's id has its model's price", function(t)
   }) do
     t.equal(cost(t, { model = model, output = 1000000 }), 15)
   end
+end)
+
+test("a provider, a region, dots and suffixes leave the price as it is", function(t)
+  for model, usd in pairs({
+    ["anthropic/claude-haiku-4.5"] = 5,
+    ["claude-sonnet-4-6@default"] = 15,
+    ["global.openai.gpt-6-luna"] = 0.5,
+    ["arn:aws:bedrock:us-east-1:1:inference-profile/us-gov.anthropic.claude-haiku-4-5-20251001-v1:0"] = 5,
+    ["publishers/anthropic/models/claude-3-5-sonnet-v2@20241022"] = 15,
+    ["openrouter/anthropic/claude-3.7-sonnet:thinking"] = 15,
+    ["claude-3-5-haiku-latest"] = 4,
+    ["claude-4.5-sonnet-thinking"] = 15,
+    ["Claude Fable 5.2"] = 40,
+    ["databricks-gpt-5-4-mini"] = 4.5,
+    ["openai:gpt-5.1-codex-max-xhigh"] = 10,
+    ["models/gemini-2.5-flash-lite-preview-09-2025"] = 0.4,
+    ["gemini-2.5-pro-preview-05-06"] = 10,
+    ["google/gemini-3-flash"] = 3,
+  }) do
+    t.equal({ model, cost(t, { model = model, output = 1000000 }) }, { model, usd })
+  end
+  t.options({ prices = { ["claude-haiku-4-5"] = { output = 2 } } })
+  t.equal(cost(t, { model = "anthropic/claude-haiku-4.5", input = 1000000, output = 1000000 }), 3)
+end)
+
+test("says once that a cap cannot be enforced, when the transcript is overdue", function(t)
+  t.clock("2030-01-10T10:00:00Z")
+  t.env("MEOWKIT_BUDGET_CAP", "2")
+  t.prompt("go"):is_silent()
+  t.wait(60)
+  t.shell("ls"):is_silent()
+  t.shell("ls"):is_silent()
+  t.wait(10)
+  t.shell("ls"):allows():notifies("cannot enforce the cap of $2")
+  t.stop():is_silent()
+end)
+
+test("says so at a stop, but only to someone who set a cap", function(t)
+  t.stop():is_silent()
+  t.env("MEOWKIT_BUDGET_BLOCK", "5")
+  t.stop():allows():notifies("cannot enforce the cap of $5")
 end)
 
 test("an unknown model is estimated, not matched to an older one, and flagged once", function(t)

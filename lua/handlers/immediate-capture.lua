@@ -1,4 +1,5 @@
 -- Stores prompts that start with ##decision:, ##pattern: or ##note:, and tells a new session that memory exists.
+local commands = require("lib.prompt-commands")
 local mewkit = require("mewkit")
 
 local HOW_TO_SEARCH = "This project keeps past decisions, fixes and notes (%d so far). "
@@ -8,13 +9,15 @@ local HOW_TO_SEARCH = "This project keeps past decisions, fixes and notes (%d so
 ---@return mewkit.Verdict
 local function introduce(event)
   local summary = mewkit.memory.summary()
-  local remarks = summary.problems
+  local verdict, remarks = {}, summary.problems
   remarks[#remarks + 1] = summary.advice
-  local is_new = (event.source or "startup") == "startup"
-  return {
-    context = summary.total > 0 and HOW_TO_SEARCH:format(summary.total) or nil,
-    notify = is_new and #remarks > 0 and "memory: " .. table.concat(remarks, "\nmemory: ") or nil,
-  }
+  if summary.total > 0 then
+    verdict.context = HOW_TO_SEARCH:format(summary.total)
+  end
+  if #remarks > 0 and (event.source or "startup") == "startup" then
+    verdict.notify = "memory: " .. table.concat(remarks, "\nmemory: ")
+  end
+  return verdict
 end
 
 ---@param event mewkit.Event
@@ -22,9 +25,7 @@ end
 return function(event)
   if event.name == "SessionStart" then
     return introduce(event)
-  end
-  -- Most prompts end here, before the memory bindings are even built.
-  if not (event.prompt and event.prompt:find("##", 1, true)) then
+  elseif not commands.given(event) then
     return nil
   end
   local stored, problem = mewkit.memory.capture(event.prompt)

@@ -1,18 +1,22 @@
--- Tells the agent whether the variables of MeowKit's Jira skills are all set. It never shows a value.
+-- Says which of the variables for `mewkit jira` and MeowKit's Jira skills are missing. It never shows a value.
 local mewkit = require("mewkit")
 
 local VARIABLES = { "MEOW_JIRA_API_TOKEN", "MEOW_JIRA_EMAIL", "MEOW_JIRA_SITE_URL" }
 
----@return string?
+---@return mewkit.Verdict|string
 return function()
-  local missing = {}
+  local missing, lines = {}, {}
   for _, name in ipairs(VARIABLES) do
     if not mewkit.env.get(name) then
-      table.insert(missing, ("[mk:jira] %s missing"):format(name))
+      table.insert(missing, name)
+      table.insert(lines, ("[mk:jira] %s missing"):format(name))
     end
   end
-  -- With none of them, the project does not use Jira.
-  if #missing < #VARIABLES then
-    return #missing == 0 and "[mk:jira] env OK" or table.concat(missing, "\n")
+  if #missing == 0 then
+    return "[mk:jira] env OK"
   end
+  return {
+    context = table.concat(lines, "\n"),
+    notify = ("mewkit: for Jira, also set %s in .claude/.env."):format(table.concat(missing, " and ")),
+  }
 end

@@ -1,4 +1,4 @@
-local lessons = require("lib.lessons")
+local lessons = require("lib.session.lessons")
 local mewkit = require("mewkit")
 local test = require("mewkit.test")
 
@@ -23,6 +23,17 @@ test("an escalation becomes one lesson, stored once", function(t)
   local found = mewkit.memory.search("")
   t.equal({ #found, found[1].frequency }, { 1, 1 })
   t.contains(found[1].text, "src/hard.py")
+end)
+
+test("edits that nothing shows to be rework are no lesson", function(t)
+  t.with("loop-detection")
+  t.file("a.py", "end\n")
+  for number = 1, 8 do
+    t.edit("a.py", "end", ("x%d = 1\nend"):format(number))
+    t.tool("NotebookEdit", { notebook_path = "a.ipynb", new_source = "x = " .. number })
+  end
+  struggle(t, "notes.md", 8)
+  t.equal(lessons.store(), nil)
 end)
 
 test("fixed errors are lessons only in the strict profile", function(t)

@@ -1,11 +1,13 @@
 -- Keeps up what MeowKit's skills rely on: the files in session-state/, the TDD flag, the safety-baseline lines and the
 -- evidence of review reads. It comes last in the manifest, because it copies out what the others have worked out.
+local activity = require("lib.session.activity")
+local checkpoint = require("lib.session.checkpoint")
 local mewkit = require("mewkit")
+local models = require("lib.session.models")
+local spending = require("lib.session.spend")
+local tdd = require("lib.checks.tdd")
 
 local DIRECTORY = "session-state/"
-local TDD_DIRECTORY = "/.claude/session-state/"
--- The time of the TDD file when this handler wrote it. lib.tdd ignores that file, or it would bind other sessions.
-local TDD_COPY = "bridge:tdd-copy"
 
 ---Writes a file in session-state/ unless it is up to date.
 ---@param name string
@@ -24,18 +26,23 @@ end
 
 ---@param event mewkit.Event
 local function publish_session(event)
-  local model, spend = require("lib.models").current(event), mewkit.state.get("spend") or {}
+  local model, spend = models.current(event), spending.get() or {}
   local started = mewkit.state.get("bridge:started") or mewkit.state.set("bridge:started", mewkit.time.iso())
   if not mewkit.fs.exists(DIRECTORY .. ".gitignore") then
     publish(".gitignore", "*\n")
   end
   publish("last-session-id", (event.session_id or "") .. "\n")
-  local hinted = model.id == mewkit.config.setting("MEOWKIT_MODEL_HINT")
+  local confidence = "stdin_exact"
+  if not model.id then
+    confidence = "default"
+  elseif model.id == mewkit.config.setting("MEOWKIT_MODEL_HINT") then
+    confidence = "env_hint"
+  end
   publish_json("detected-model.json", {
     model_id = model.id or "unknown",
     tier = model.tier,
     density = model.density,
-    confidence = not model.id and "default" or hinted and "env_hint" or "stdin_exact",
+    confidence = confidence,
     detected_at = started,
   })
   publish_json("budget-state.json", {
@@ -44,33 +51,25 @@ local function publish_session(event)
     estimated_input_tokens = spend.input_tokens or 0,
     estimated_output_tokens = spend.output_tokens or 0,
     estimated_cost_usd = spend.usd or 0,
-    turn_count = (mewkit.state.get("calls") or {}).total or 0,
+    turn_count = activity.calls().total,
     warnings_emitted = (spend.usd or 0) >= mewkit.config.setting("MEOWKIT_BUDGET_WARN") and 1 or 0,
   })
-end
-
----@param file string
----@return string? stamp nil when there is no such file.
-local function stamp_of(file)
-  local stat = mewkit.fs.stat(file)
-  return stat and ("%.6f"):format(stat.modified)
 end
 
 ---Makes the skills' TDD file say what this session's `--tdd` or `--no-tdd` said.
 ---@param event mewkit.Event
 local function publish_tdd(event)
-  local directory, tdd = event.project_root .. TDD_DIRECTORY, mewkit.state.get("tdd") or {}
-  local file = directory .. "tdd-mode"
-  local stamp = stamp_of(file)
-  if tdd.flag and not (mewkit.fs.read(file) or ""):find("^on%s*$") then
-    if not mewkit.fs.exists(directory .. ".gitignore") then
-      assert(mewkit.fs.write(directory .. ".gitignore", "*\n"))
+  local file, state = mewkit.path.join(event.project_root, tdd.MODE_FILE), tdd.get() or {}
+  local stamp, ignore_file = tdd.mode_file_time(event), mewkit.path.parent(file) .. "/.gitignore"
+  if state.flag and not (mewkit.fs.read(file) or ""):find("^on%s*$") then
+    if not mewkit.fs.exists(ignore_file) then
+      assert(mewkit.fs.write(ignore_file, "*\n"))
     end
     assert(mewkit.fs.write(file, "on\n"))
-    mewkit.project_state.set(TDD_COPY, stamp_of(file))
-  elseif stamp and not tdd.flag then
+    tdd.note_copy((tdd.mode_file_time(event)))
+  elseif stamp and not state.flag then
     -- One that a skill wrote goes only if `--no-tdd` came after it.
-    if (tdd.flag == false and stamp == tdd.stale) or stamp == mewkit.project_state.get(TDD_COPY) then
+    if (state.flag == false and stamp == state.stale) or tdd.is_copy(stamp) then
       assert(mewkit.fs.remove(file))
     end
   end
@@ -96,9 +95,9 @@ local function review_read(args)
 end
 
 ---MeowKit's review coverage counts a read only if a hook saw it too.
----@param line string
-local function tag_review_reads(line)
-  for _, command in ipairs(mewkit.shell.parse(line).commands) do
+---@param commands mewkit.Command[]
+local function tag_review_reads(commands)
+  for _, command in ipairs(commands) do
     local session, target = review_read(command.program == "mewkit" and command.args or {})
     local directory = session and session:find("^%w[%w._-]*$") and "tasks/reviews/" .. session
     if directory and target and mewkit.fs.exists(directory) then
@@ -128,7 +127,7 @@ end
 ---@return string?
 return function(event)
   if event.command and event.tool.status ~= "failed" and event.command:find("review", 1, true) then
-    tag_review_reads(event.command)
+    tag_review_reads(event.commands)
   end
   if event.agent_id then
     return nil
@@ -137,9 +136,9 @@ return function(event)
   if event.name == "SessionStart" or event.name == "UserPromptSubmit" then
     publish_tdd(event)
   end
-  local checkpoint = event.name == "Stop" and require("lib.checkpoint").latest(event)
-  if checkpoint then
-    publish_json("checkpoints/checkpoint-latest.json", checkpoint)
+  local latest = event.name == "Stop" and checkpoint.latest(event)
+  if latest then
+    publish_json("checkpoints/checkpoint-latest.json", latest)
   end
   return safety_baseline(event)
 end

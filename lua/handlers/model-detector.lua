@@ -1,5 +1,5 @@
 -- Keeps each agent's model, tier and density in the session's state, for the other handlers to act on.
-local models = require("lib.models")
+local models = require("lib.session.models")
 
 ---@param event mewkit.Event
 ---@return mewkit.Verdict|string|nil

@@ -1,6 +1,7 @@
 -- Tells a starting session where the last one left off.
-local checkpoint = require("lib.checkpoint")
-local files = require("lib.files")
+local activity = require("lib.session.activity")
+local checkpoint = require("lib.session.checkpoint")
+local files = require("lib.files.kind")
 local mewkit = require("mewkit")
 
 -- A checkpoint is a file that anything may have edited.
@@ -28,6 +29,16 @@ local function head_line(recorded)
   return ("HEAD has moved since, from %s to %s: check `git log` first."):format(recorded:sub(1, 7), head:sub(1, 7))
 end
 
+---@param snapshot? string
+---@return string?
+local function changes_line(snapshot)
+  local changed = {}
+  for index, change in ipairs(snapshot and mewkit.snapshot.changed_since(snapshot) or {}) do
+    changed[index] = as_text(change.path) .. (change.kind == "delete" and " (deleted)" or "")
+  end
+  return changed[1] and ("Changed since that checkpoint: %s."):format(files.listed(changed, 15))
+end
+
 ---@param event mewkit.Event
 ---@return mewkit.Verdict|string|nil
 return function(event)
@@ -41,16 +52,20 @@ return function(event)
   for _, path in ipairs(as_table(progress.edited_files)) do
     edited[#edited + 1] = as_text(path)
   end
-  local unstopped = mewkit.project_state.get(checkpoint.UNSTOPPED)
-  local unfinished = latest.type == "auto" or (unstopped ~= nil and unstopped == latest.session_id)
 
   local saved = as_text(latest.created_at) or "at an unknown time"
   local lines =
     { ("Latest checkpoint: #%d, saved %s%s."):format(latest.sequence, saved, branch and " on branch " .. branch or "") }
-  lines[#lines + 1] = #edited > 0 and ("That session edited: %s."):format(files.listed(edited, 15)) or nil
-  lines[#lines + 1] = plan and ("Its plan: %s."):format(plan)
-  lines[#lines + 1] = unfinished and "It ended without a Stop, or is still running, so its work may be unfinished."
-    or nil
+  if #edited > 0 then
+    table.insert(lines, ("That session edited: %s."):format(files.listed(edited, 15)))
+  end
+  if plan then
+    table.insert(lines, ("Its plan: %s."):format(plan))
+  end
+  if latest.type == "auto" or activity.has_worked_since_stop(latest.session_id) then
+    table.insert(lines, "It ended without a Stop, or is still running, so its work may be unfinished.")
+  end
+  lines[#lines + 1] = changes_line(as_text(latest.snapshot))
   lines[#lines + 1] = head_line(as_text(environment.last_commit_hash))
   return table.concat(lines, "\n")
 end

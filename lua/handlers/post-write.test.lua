@@ -18,6 +18,12 @@ test("counts a vendor's key in comments and prose, but not a mere name", functio
   t.write("a.md", "\n" .. AWS_KEY):blocks("line 2")
 end)
 
+test("leaves a test's password alone if it says that it is made up", function(t)
+  t.write("a.test.ts", 'const password = "test-password-123"\nlogin({ password: "Password123!" })'):is_silent()
+  t.write("b.test.ts", ('login({ "test_password": "%s" })'):format(PASSWORD)):tells("WARN — hard-coded secret")
+  t.write("a.ts", 'const password = "test-password-123"'):blocks("hard-coded secret")
+end)
+
 test("only warns of a test's password, and leaves dotenv and ignored files alone", function(t)
   t.write("tests/a.py", ('password = "%s"'):format(PASSWORD)):tells("WARN — hard-coded secret"):allows()
   t.file(".gitignore", "local.toml\n")
@@ -54,7 +60,7 @@ local BLOCKED = {
   },
   ["`any`"] = {
     { "a.ts", "function f(a: any) {}" },
-    { "a.TS", "let a: any\r\nlet b" },
+    { "b.TS", "let a: any\r\nlet b" },
     { "a.tsx", "const a = b as any;" },
     { "a.ts", "let a: Record<string, any> = {}" },
     { "a.ts", "const url = 'https://a.example'; let a: any[]" },
@@ -66,8 +72,10 @@ local BLOCKED = {
 }
 
 test("blocks unsafe code", function(t)
+  t.env("MEOWKIT_MODE", "strict")
   for what, cases in pairs(BLOCKED) do
     for _, case in ipairs(cases) do
+      t.file(case[1], "")
       t.write(case[1], "\n\n" .. case[2]):blocks(what, "at line 3 in " .. case[1])
     end
   end
@@ -88,6 +96,7 @@ test("warns of doubtful code", function(t)
 end)
 
 test("is quiet about comments and look-alikes", function(t)
+  t.env("MEOWKIT_MODE", "strict")
   for _, case in ipairs({
     { "a.ts", "// note: anyone\n// a: any\n/*\n * node.innerHTML = b as any;\n */" },
     { "a.ts", "const url = `/cb?token=${t}`, message = `DELETE failed`, other = `DELETE failed for ${id}`" },
@@ -111,6 +120,7 @@ test("is quiet about comments and look-alikes", function(t)
 end)
 
 test("reports what an edit added, at its line in the file", function(t)
+  t.env("MEOWKIT_MODE", "strict")
   t.file("a.ts", "let old: any\n\nfunction f(a: string) {}\n/*\nwords\n*/\n")
   t.edit("a.ts", "a: string", "a: any"):blocks("line 3 in a.ts"):lacks("line 1")
   t.edit("a.ts", "let old: any\n", "let old: any\nlet new = 1\n"):is_silent()
@@ -119,6 +129,7 @@ test("reports what an edit added, at its line in the file", function(t)
 end)
 
 test("sees what a command wrote, even if it then failed", function(t)
+  t.env("MEOWKIT_MODE", "strict")
   t.file("a.ts", "let old: any\nlet new: any\n")
   t.shell("echo 'let new: any' >> a.ts && tsc", { status = "failed" }):blocks("line 2"):lacks("line 1")
   t.shell("false && echo 'let other: any' >> a.ts", { status = "failed" }):is_silent()
@@ -128,8 +139,8 @@ test("follows the mode", function(t)
   local expected = {
     default = { false, true, true },
     balanced = { false, true, true },
-    strict = { true, true, true },
-    audit = { true, true, true },
+    strict = { false, true, true },
+    audit = { false, true, true },
     fast = { false, true, false },
     ["cost-saver"] = { false, true, false },
     architect = { false, false, false },
@@ -151,6 +162,7 @@ test("shows BLOCK first, and counts what it leaves out", function(t)
 end)
 
 test("sees a finding that an edit to part of a statement brings about", function(t)
+  t.env("MEOWKIT_MODE", "strict")
   for _, case in ipairs({
     { "a.ts", "function f(a: string) {}", "string", "any", "`any`" },
     { "a.js", "node.textContent = name", "textContent", "innerHTML", "XSS" },
@@ -165,6 +177,7 @@ test("sees a finding that an edit to part of a statement brings about", function
 end)
 
 test("is quiet when an edit changes another part of a line", function(t)
+  t.env("MEOWKIT_MODE", "strict")
   t.file("a.ts", ('let old: any = first\nconst password = "%s" // one\n'):format(PASSWORD))
   t.edit("a.ts", "first", "second"):is_silent()
   t.edit("a.ts", "// one", "// two"):is_silent()
@@ -196,4 +209,52 @@ test("leaves a stock login to a local service alone", function(t)
   for _, login in ipairs({ "postgres:postgres@db.acme.io", "app:" .. PASSWORD .. "@localhost" }) do
     t.write("a.py", ('URL = "postgres://%s/app"'):format(login)):blocks("secret")
   end
+end)
+
+test("reports only the new lines of a script's edit, a rewrite or a rename", function(t)
+  t.env("MEOWKIT_MODE", "strict")
+  t.file("a.ts", "let a: any\nlet b = 1\n")
+  t.shell("sh fix.sh", { writes = { ["a.ts"] = "let a: any\nlet b = 1\nlet a: any\n" } })
+    :blocks("line 3")
+    :lacks("line 1")
+  t.write("a.ts", "// top\n  let a: any;\n  let a: any;\n"):is_silent()
+  t.shell("mv a.ts b.ts", { writes = { ["a.ts"] = false, ["b.ts"] = "// top\n  let a: any;\n  let a: any;\n" } })
+    :is_silent()
+end)
+
+test("minds `any` only in the strict and audit modes, and only where it is new", function(t)
+  for mode, minds in pairs({ default = false, fast = false, strict = true, audit = true }) do
+    t.env("MEOWKIT_MODE", mode)
+    t.file("a.ts", "let rows: any = load(10);\n")
+    t.edit("a.ts", "load(10)", "load(20)"):is_silent()
+    t.equal({ mode, t.edit("a.ts", ";", ";\nlet more: any;").block ~= nil }, { mode, minds })
+  end
+end)
+
+test("leaves constant HTML alone, until a value goes into it", function(t)
+  for _, html in ipairs({ '"<b>hi</b>"', "`\n  <hr>\n`", "THEME_SCRIPT", "'<a>' + '</a>'", "DOMPurify.sanitize(a)" }) do
+    t.write("a.jsx", "<p dangerouslySetInnerHTML={{\n  __html: " .. html .. ",\n}} />"):is_silent()
+  end
+  t.write("a.js", "node.innerHTML = ICON_SVG;"):is_silent()
+  t.edit("a.jsx", "DOMPurify.sanitize(a)", "`<b>${a}</b>`"):blocks("line 1", "[raw-html]")
+  t.edit("a.js", "ICON_SVG", "ICON_SVG + name"):blocks("[inner-html]")
+end)
+
+test("finds the start of a long statement above a new line, deep in a file", function(t)
+  local filler = ("run()\n"):rep(200)
+  t.file("a.js", filler .. "query(`SELECT a\n" .. ("  , b\n"):rep(20) .. "  LIMIT 5`)\n" .. filler)
+  t.edit("a.js", "LIMIT 5", "LIMIT ${n}"):blocks("SQL built from strings at line 201")
+end)
+
+test("lets options switch, change and add rules", function(t)
+  local debugger = { code = [[\bdebugger\b]], languages = "tsx", level = "BLOCK", fix = "take it out" }
+  t.options({ rules = { any = true, ["inner-html"] = false, ["git-force"] = { level = "WARN" }, debugger = debugger } })
+  t.write("a.ts", "let a: any\np.innerHTML = q\ndebugger"):blocks("[any]"):lacks("line 2"):lacks("line 3")
+  t.write("a.sh", "git reset --hard"):tells("WARN — a forced push"):allows()
+  t.write("a.tsx", "// debugger\ndebugger"):blocks("debugger at line 2 in a.tsx: take it out"):lacks("line 1")
+end)
+
+test("tells the user of a rule that is wrong, and goes on with the others", function(t)
+  t.options({ rules = { ayn = false, open = { code = "(" }, bare = {}, ["inner-html"] = { level = "warn" } } })
+  t.write("a.js", "p.innerHTML = q"):blocks("XSS"):notifies("`ayn`", "not a valid regex", "needs a regex", "`level`")
 end)

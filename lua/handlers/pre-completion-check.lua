@@ -1,65 +1,111 @@
--- Sends the agent back when it would stop on edits that no passing check has followed.
-local mewkit = require("mewkit")
+-- Sends the agent back when it would stop on broken work, and reminds it of work that no check has passed.
+local advice = require("lib.checks.advice")
+local background = require("lib.checks.background")
+local failures = require("lib.checks.failures")
+local models = require("lib.session.models")
+local own = require("lib.checks.own")
+local records = require("lib.checks.record")
+local spend = require("lib.session.spend")
+local standing = require("lib.build.standing")
+local state = require("lib.checks.state")
+local stops = require("lib.checks.stops")
 
----Hands the project's own check commands to the other handlers, which cannot see this one's options.
----@param given any As the manifest has it.
-local function share(given)
-  ---@type any
-  local commands = type(given) == "string" and { given } or given or {}
-  local is_list = type(commands) == "table" and (commands[1] ~= nil or next(commands) == nil)
-  for _, command in ipairs(is_list and commands or {}) do
-    is_list = is_list and type(command) == "string"
+local BROKEN = "The work is broken:\n%s\nFix it, or tell the user why you cannot. (%d of %d)"
+local WAS_BROKEN =
+  "%s\nIf your task was to fix that, fix it and run it again. If not, tell the user that it was failing."
+local LEFT_BROKEN = "mewkit: the agent stopped on broken work.\n%s"
+local LEFT_AS_IT_WAS = "mewkit: %s"
+local REMINDER = [[
+No test, build, type check or lint run has passed since you edited %s.
+%s
+If nothing can be run, tell the user that the work is unverified.]]
+local UNVERIFIED = "mewkit: this work is unverified. No check has passed since the last edit of %s"
+
+---@param event mewkit.Event
+---@param now checks.State
+---@param attempts integer
+---@return mewkit.Verdict?
+local function judge_broken(event, now, attempts)
+  local attempt, is_told, is_earlier = stops.now()
+  if is_told then
+    return nil
   end
-  if not is_list then
-    error('options.commands must be a list of command lines, such as { "./ci.sh", "make smoke" }', 0)
+  local what = advice.what_is_broken(now.errors, now.failures, event)
+  failures.raise("stop")
+  -- Blocks that cannot be counted would never end.
+  if attempt <= attempts and not is_earlier and (stops.note_block(attempt) or not event.stop_hook_active) then
+    return { block = BROKEN:format(what, attempt, attempts) }
   end
-  if table.concat(commands, "\n") ~= table.concat(mewkit.state.get("check-commands") or {}, "\n") then
-    mewkit.state.set("check-commands", commands[1] and commands or nil)
+  stops.note_told()
+  records.note_told()
+  failures.raise("user")
+  return { notify = LEFT_BROKEN:format(what) }
+end
+
+---A check that was failing before the first edit is brought up once with the agent, and then once with the user.
+---@param event mewkit.Event
+---@param now checks.State
+---@param attempts integer
+---@return mewkit.Verdict
+local function judge_old_failures(event, now, attempts)
+  local what, _, _, is_earlier = advice.what_is_broken({}, now.failures, event), stops.now()
+  local is_due = failures.due(now.failures, "stop")[1] ~= nil
+  if failures.raise("stop") and is_due and attempts > 0 and not is_earlier then
+    records.note_reminder()
+    return { block = WAS_BROKEN:format(what) }
   end
+  failures.raise("user")
+  return { notify = LEFT_AS_IT_WAS:format(what) }
+end
+
+---@param event mewkit.Event
+---@param record checks.Record
+---@param attempts integer
+---@return mewkit.Verdict
+local function judge_unverified(event, record, attempts)
+  local names, attempt = records.describe(record, event), (record.blocks or 0) + 1
+  if attempt <= attempts and not record.earlier and (records.note_reminder(attempt) or not event.stop_hook_active) then
+    return { block = REMINDER:format(names, advice.what_to_run(record, event)) }
+  end
+  records.note_told()
+  return { notify = UNVERIFIED:format(names) }
 end
 
 ---@param event mewkit.Event
 ---@param attempts integer
 ---@return mewkit.Verdict?
 local function judge_stop(event, attempts)
-  local records = require("lib.proof.record")
-  local record, density = records.get(), require("lib.models").current(event).density
-  local is_capped = (mewkit.state.get("spend") or {}).capped
-  if not record or record.told or density == "MINIMAL" or is_capped or event.background_agents > 0 then
+  local density = models.density_of_checks()
+  if density == "MINIMAL" or (spend.get() or {}).capped or background.is_busy(event) then
     return nil
   end
-  local names, blocks = records.describe(record, event), record.blocks or 0
-  local lets_go = density == "LEAN" or record.earlier or blocks >= attempts
-  local saved = records.change(function(latest)
-    latest.blocks, latest.told = blocks + 1, lets_go and true or nil
-  end)
-  if lets_go or (not saved and event.stop_hook_active) then
-    return { notify = "mewkit: this work is unverified. No check has passed since the last edit of " .. names }
+  attempts = density == "LEAN" and 0 or attempts
+  local now = state.get(standing(event))
+  state.keep(now)
+  now.failures = failures.due(now.failures, "user")
+  if now.errors[1] or failures.has_new(now.failures) then
+    return judge_broken(event, now, attempts)
   end
-  return {
-    block = table.concat({
-      ("No test, build, type check or lint run has passed since you edited %s."):format(names),
-      require("lib.proof.advice").what_to_run(record, event),
-      ("If nothing can be run, tell the user that the work is unverified. (Reminder %d of %d.)"):format(
-        blocks + 1,
-        attempts
-      ),
-    }, "\n"),
-  }
+  local verdict = now.failures[1] and judge_old_failures(event, now, attempts)
+  if now.record and not now.record.told and not (verdict and verdict.block) then
+    local unverified = judge_unverified(event, now.record, attempts)
+    unverified.notify = verdict and verdict.notify .. "\n" .. (unverified.notify or "") or unverified.notify
+    return unverified
+  end
+  return verdict
 end
 
 ---@param event mewkit.Event
 ---@param options table<string, any>
----@return mewkit.Verdict|string|nil
+---@return mewkit.Verdict?
 return function(event, options)
-  share(options.commands)
+  own.publish(options.commands)
   if event.name == "Stop" then
     return judge_stop(event, math.tointeger(options.attempts) or error("options.attempts must be a whole number", 0))
   end
   -- A new request may be only a question. A `##` command continues the work in hand.
-  if event.prompt and not event.prompt:find("^%s*##%a") and mewkit.state.get("unverified") then
-    require("lib.proof.record").change(function(record)
-      record.earlier, record.blocks = true, nil
-    end)
+  if event.prompt and not event.prompt:find("^%s*##%a") then
+    records.note_new_turn()
+    stops.note_new_turn()
   end
 end

@@ -26,6 +26,8 @@ case("is armed only by this session's edits to code", function(t)
   for _, path in ipairs({ "README.md", "tasks/plans/a/plan.md", "run.log", "dist/a.js", "/elsewhere/a.py" }) do
     t.write(path, "text")
   end
+  t.write(".editorconfig", "root = true")
+  t.write("src/.gitignore", "*.o")
   t.shell("gh pr list --json title | jq .")
   t.stop():is_silent()
   t.write("config.yaml", "a: 1")
@@ -39,9 +41,9 @@ case("lets go after three blocks, tells the user, and is quiet until the next ed
   for attempt = 1, 3 do
     t.write("a.py", "x = " .. attempt)
     t.shell("pytest", { status = "failed" })
-    t.stop():blocks(attempt .. " of 3")
+    t.stop():blocks("`pytest` failed", attempt .. " of 3")
   end
-  t.stop():allows():notifies("unverified", "a.py")
+  t.stop():allows():notifies("broken", "`pytest`")
   t.stop():is_silent()
   t.prompt("carry on")
   t.stop():is_silent()
@@ -92,7 +94,7 @@ end)
 
 case("counts the removal of a file that git does not know, if it was there before or is in use", function(t)
   t.file("old/a.py", "x = 1")
-  t.shell("rm -rf old")
+  t.shell("rm -rf old", { writes = { ["old/a.py"] = false } })
   t.stop():blocks("old")
   t.write("helper.py", "x = 1")
   t.write("app.py", "from helper import x")
@@ -115,12 +117,15 @@ case("names a renamed directory as it now is", function(t)
   t.file("src/lib2/a.py", "x = 1")
   t.shell("mv src/lib src/lib2")
   t.stop():blocks("src/lib2."):lacks("src/lib2/lib")
+  t.shell("mv src/lib src/lib2 && pytest")
+  t.stop():is_silent()
 end)
 
 case("names the very command whose status was hidden", function(t)
   t.write("api/a.py", "x = 1")
   t.shell("cd api && CI=1 .venv/bin/pytest -k 'a or b' 2>&1 | tail -3", { output = "..." })
   t.stop():blocks("`cd api && CI=1 .venv/bin/pytest -k 'a or b'`")
+  t.write("api/a.py", "x = 2")
   t.shell("npx vitest run -t 'a|b'; echo done")
   t.stop():blocks("`npx vitest run -t 'a|b'`")
 end)
@@ -152,7 +157,7 @@ end)
 case("takes a project's own commands", function(t)
   t.options({ commands = { "./tools/smoke.sh --fast", "uv run acme prove" } })
   for _, command in ipairs({ "bash tools/smoke.sh --fast -v", "cd src && acme prove all" }) do
-    t.write("a.py", "x = 1")
+    t.write("a.py", command)
     t.shell("./tools/smoke.sh")
     t.shell("acme deploy")
     t.stop():blocks("`./tools/smoke.sh --fast`")
@@ -164,7 +169,7 @@ end)
 case("wants every part of a project's compound command", function(t)
   t.options({ commands = { "./prepare.sh && ./smoke.sh && echo fine", "cd api && ./probe" } })
   for _, command in ipairs({ "./prepare.sh && ls && ./smoke.sh", "cd api; ./probe" }) do
-    t.write("a.py", "x = 1")
+    t.write("a.py", command)
     for _, part in ipairs({ "echo fine", "./prepare.sh", "./smoke.sh", "./prepare.sh; ./smoke.sh", "./probe" }) do
       t.shell(part)
     end
@@ -188,25 +193,363 @@ end)
 case("waits for background subagents, and lets a capped session go", function(t)
   t.write("a.py", "x = 1")
   t.stop({ background_agents = 1 }):is_silent()
-  t.stop():blocks("1 of 3")
+  t.stop():blocks()
   mewkit.state.set("spend", { capped = true })
   t.stop():is_silent()
 end)
 
-case("only tells the user at LEAN density, and skips at MINIMAL or when off", function(t)
+case("holds on every model, and yields only to a density that a person sets", function(t)
+  for _, model in ipairs({ "claude-haiku-4-5", "claude-opus-4-6" }) do
+    t.session({ id = model, model = model })
+    t.write("a.py", model)
+    t.shell("pytest", { status = "failed" })
+    t.stop():blocks("`pytest` failed")
+  end
+  for name, value in pairs({ MEOWKIT_PRECOMPLETION = "off", MEOWKIT_AUTOBUILD_MODE = "MINIMAL" }) do
+    t.env(name, value)
+    t.stop():is_silent()
+    t.env(name, nil)
+  end
+  t.env("MEOWKIT_AUTOBUILD_MODE", "LEAN")
+  t.stop():allows():notifies("broken")
+  t.shell("pytest")
   t.write("a.py", "x = 1")
-  t.session({ model = "claude-haiku-4-5" })
-  t.stop():is_silent()
-  t.session({ model = "claude-opus-4-6" })
-  t.env("MEOWKIT_PRECOMPLETION", "off")
-  t.stop():is_silent()
-  t.env("MEOWKIT_PRECOMPLETION", nil)
   t.stop():allows():notifies("unverified")
 end)
 
-test("an in-place edit of files that cannot be named makes the evidence stale", function(t)
-  t.with("verification-tracker")
+case("sees what a script changed, and whether a check came after it", function(t)
+  t.shell("sh fix.sh && pytest | tail -3 && git status", { writes = { ["a.py"] = "1" }, output = "1 passed in 0.1s" })
+  t.stop():is_silent()
+  t.shell("pytest && git ls-files | xargs sed -i s/1/2/ && echo done", { writes = { ["a.py"] = "2" } })
+  t.stop():blocks("a.py")
+end)
+
+case("takes what a program leaves behind, or a check writes, for no edit", function(t)
+  t.file("Cargo.lock", "1")
+  t.shell("./run", { writes = { ["Cargo.lock"] = "2", ["out.json"] = "{}", ["__pycache__/a.pyc"] = "\0" } })
+  t.shell("npm test", { status = "failed", writes = { ["src/generated.ts"] = "x" } })
+  t.stop():is_silent()
+  t.shell("./run", { writes = { ["out.json"] = "[]" } })
+  t.shell("npm test")
+  t.shell("./run", { writes = { ["out.json"] = "[1]" } })
+  t.stop():blocks("out.json")
+end)
+
+local FAILED = { status = "failed" }
+
+case("reminds once, and again only after another edit", function(t)
+  t.write("a.py", "x = 1")
+  t.stop():blocks("a.py", "If nothing can be run")
+  t.write("a.py", "x = 2")
+  t.stop():blocks("a.py")
+  t.stop({ last_message = "Nothing can be run, so this is unverified." }):allows():notifies("unverified", "a.py")
+  t.stop():is_silent()
+end)
+
+case("sends back an error that still stands, whatever has passed", function(t)
+  t.with("build-verify")
+  t.write("a.lua", "\nlocal = 1"):tells("@@BUILD_VERIFY_ERROR@@")
+  t.shell("busted other_spec.lua")
+  t.stop():blocks("a.lua", "<name> expected", "1 of 3")
+  t.write("a.lua", "return 1")
+  t.shell("busted")
+  t.stop():is_silent()
+end)
+
+case("lets no passing check hide a failing one", function(t)
+  t.write("a.c", "one")
+  t.shell("make lint")
+  t.shell("make test", FAILED)
+  t.shell("make lint")
+  t.stop():blocks("`make test` failed")
+  t.shell("make test")
+  t.stop():is_silent()
+  t.shell("go build && go test | head", { output = "--- FAIL: TestA (0.00s)\nFAIL\nFAIL\tapp\t0.002s\n" })
+  t.stop():blocks("`go test` failed")
+end)
+
+-- Each row is a run that fails, one that then passes, and whether the stop goes through.
+local function clears(t, rows)
+  for _, row in ipairs(rows) do
+    t.session({ id = mewkit.text.hash(row[1] .. "|" .. row[2]) })
+    t.write("api/a.c", row[1] .. row[2])
+    t.shell(row[1], FAILED)
+    t.shell(row[2])
+    t.equal({ row[1], row[2], t.stop().block == nil }, row)
+  end
+end
+
+case("clears a failure by a pass of the same runner that is no narrower", function(t)
+  t.file("package.json", '{"scripts":{"test":"vitest run","check":"tsc --noEmit && npm run lint","lint":"eslint ."}}')
+  t.file("Makefile", "test: deps\n\t@pytest -q\n")
+  clears(t, {
+    { "pytest tests/a.py::one -x", "python -m pytest -q tests", true },
+    { "pytest -k one", "uv run pytest --tb short -n 4", true },
+    { "pytest", "pytest tests/a.py", false },
+    { "pytest", "pytest -k one", false },
+    { "pytest tests/a.py::test_cart", "pytest -k cart", true },
+    { "pytest tests/test_cart.py", "pytest tests -k cart", true },
+    { "pytest -k cart_total", "pytest -k cart", true },
+    { "pytest -k cart", "pytest -k cart_total", false },
+    { "pytest -k 'not cart'", "pytest -k cart", false },
+    { "pytest tests/a.py::test_cart", "pytest -k 'not cart'", false },
+    { "pytest tests/a.py::test_cart tests/b.py", "pytest -k cart", false },
+    { "npx vitest run src/cart.test.ts", "npx vitest run cart", true },
+    { "npx vitest run src/cart.test.ts", "npm test -- cart", true },
+    { "npx vitest run src/cart.test.ts", "npx vitest run price", false },
+    { "npx vitest run src/cart.test.ts", "npx vitest run -t cart", false },
+    { "cargo test cart::total", "cargo test total", true },
+    { "cargo test cart", "cargo test cart::total", false },
+    { "pytest", "pytest --lf", false },
+    { "pytest a b", "pytest a", false },
+    { "pytest", "mypy .", false },
+    { "cd api && pytest", "pytest", true },
+    { "pytest a", "make test", true },
+    { "make test", "make", false },
+    { "make lint e2e", "make e2e", false },
+    { "make lint e2e", "make e2e && make lint", true },
+    { "npx vitest run a.test.ts", "npm test", true },
+    { "npm test", "npx vitest run", true },
+    { "npm test -- a.test.ts", "pnpm run test", true },
+    { "npm test", "npm test -- a.test.ts", false },
+    { "npm test", "npm run lint", false },
+    { "npx eslint src", "npm run check", true },
+    { "npm run check", "npx tsc --noEmit", false },
+    { "cargo test -p core one", "cargo test", true },
+    { "cargo test", "cargo test --lib", false },
+    { "cargo test --workspace", "cargo test", false },
+    { "cargo test", "cargo build", false },
+    { "cargo check", "cargo test", true },
+    { "go test ./cart", "go test ./...", true },
+    { "go test ./...", "go test ./cart", false },
+    { "go test ./...", "go test -run One ./...", false },
+  })
+end)
+
+case("tells what an option names from what is to be checked", function(t)
+  t.file("src/cart.py", "")
+  t.file("slow/test_b.py", "")
+  clears(t, {
+    { "pytest", "pytest -p no:cacheprovider -r a --junitxml /tmp/r.xml --log-level info", true },
+    { "pytest", "pytest --cov src --cov-report term --junitxml out.xml", true },
+    { "pytest", "pytest -x slow", false },
+    { "pytest", "pytest --cov -k one", false },
+    { "pytest", "pytest -x other/test_a.py", false },
+    { "go test ./...", "go test -p 1 -tags slow -coverprofile c.out ./...", true },
+    { "go test ./...", "go test -v ./cart/...", false },
+    { "cargo test", "cargo test --features fast", true },
+    { "cargo test", "cargo test -q cart", false },
+    { "npx jest", "npx jest -w 2 --config jest.config.js", true },
+    { "npx jest", "npx jest --config jest.e2e.config.js", false },
+    { "npx jest", "npx jest --silent cart", false },
+    { "npx tsc", "npx tsc -p .", true },
+    { "npx tsc", "npx tsc -p tsconfig.web.json", false },
+    { "rspec", "rspec -e adds", false },
+  })
+end)
+
+case("knows a filter by its name, and in a cluster", function(t)
+  t.file("Makefile", "test:\n\tpytest $(ARGS)\nlint:\n\tmypy .\nci: lint test\n")
+  clears(t, {
+    { "mvn test", "mvn test -Dtest=Pay", false },
+    { "mvn verify", "mvn verify -DskipTests", false },
+    { "mvn verify", "mvn verify -DskipTests=false", true },
+    { "mvn test -Dtest=Pay", "mvn test -Dtest=Pay", true },
+    { "pytest", "pytest -vk cart", false },
+    { "pytest -kcart", "pytest -k cart", true },
+    { "tox -epy311", "tox -elint", false },
+    { "make test", "make test ARGS=a.py", false },
+    { "make test ARGS=a.py", "make test", true },
+    { "make lint", "make ci", true },
+    { "make ci", "pytest", false },
+    { "npx jest", "npx jest -o", false },
+    { "npx jest", "npx jest --changedSince main", false },
+    { "npx turbo run test", "npx turbo run test --affected", false },
+    { "npx playwright test", "npx playwright test --forbid-only", true },
+    { "cargo test", "cargo test -pcore", false },
+    { "cargo test", "cargo test -- --ignored", false },
+    { "ruff check .", "ruff check . --select F", false },
+    { "ctest", "ctest -R cart", false },
+  })
+end)
+
+case("tells one package or container from another", function(t)
+  t.file("package.json", '{"scripts":{"test":"vitest run"}}')
+  clears(t, {
+    { "go test ./pkg/cart", "go test .", false },
+    { "go test cart/a_test.go", "go test ./cart", true },
+    { "yarn workspace api test", "yarn workspace web test", false },
+    { "pnpm -F api test", "pnpm --filter=api test", true },
+    { "cargo test -p core", "cargo test --package core -p cli", true },
+    { "cargo test -p core -p cli", "cargo test -p core", false },
+    { "tox -e py311", "tox -e py311,lint", true },
+    { "./gradlew :app:test", "gradle test", true },
+    { "./gradlew test", "./gradlew :app:test", false },
+    { "npm test -- -t 'adds up'", "npx vitest run", true },
+    { "npm test", "npm test -- --silent cart", false },
+    { "pytest", "coverage run -m pytest", true },
+    { "docker compose exec web pytest a.py", "docker compose exec web pytest", true },
+    { "docker compose exec web pytest", "docker compose exec web pytest a.py", false },
+    { "docker compose exec web pytest", "docker compose exec api pytest", false },
+    { "docker compose run --rm test", "docker compose run --rm lint", false },
+  })
+end)
+
+case("takes neither a chore nor an option's value for something to check", function(t)
+  clears(t, {
+    { "mvn test", "./mvnw clean test", true },
+    { "./gradlew test", "./gradlew clean test --console plain", true },
+    { "just test tests/test_a.py", "just test", true },
+    { "cargo test", "cargo +nightly test", true },
+    { "npx tsc", "npx tsc --pretty false", true },
+    { "dotnet test", "dotnet test -c Release --verbosity minimal", true },
+    { "rspec a_spec.rb -e 'adds up'", "rspec -f d a_spec.rb", true },
+    { "pytest", "pytest -c pytest.ini", true },
+    { "pytest 'a.py::t[a-1]'", "pytest a.py::t", true },
+  })
+end)
+
+case("clears a strict run only by one as strict, and a build by a task that includes it", function(t)
+  clears(t, {
+    { "cargo clippy -- -D warnings", "cargo clippy", false },
+    { "cargo clippy -- -D warnings", "cargo clippy -- -Dwarnings", true },
+    { "cargo test --features pg", "cargo test", false },
+    { "cargo test --features pg", "cargo test --all-features", true },
+    { "go test -tags slow ./...", "go test ./...", false },
+    { "mypy --strict src", "mypy src", false },
+    { "npx eslint . --max-warnings 0", "npx eslint .", false },
+    { "npx tsc -p tsconfig.app.json", "npx tsc", false },
+    { "mvn compile", "mvn verify", true },
+    { "mvn verify", "mvn test", false },
+    { "./gradlew test", "./gradlew build", true },
+    { "./gradlew test", "./gradlew build -x test", false },
+    { "dotnet build", "dotnet test", true },
+  })
+end)
+
+case("takes the build before a script's tests for no run of them", function(t)
+  t.file("Makefile", "build:\n\tcc a.c\ntest: build\n\t./a.out\n")
+  clears(
+    t,
+    { { "make test", "make build", false }, { "make build", "make test", true }, { "make test", "make test", true } }
+  )
+end)
+
+case("knows how node and Python name their tests", function(t)
+  t.file("package.json", '{"scripts":{"test":"node --test"}}')
+  clears(t, {
+    { "node --test t/a.test.js t/b.test.js", "node --test t/a.test.js", false },
+    { "node --test t/a.test.js", "node --test", true },
+    { "node --test t/a.test.js", "node --test 't/**/*.test.js'", true },
+    { "node --test --test-name-pattern=f", "npm test", true },
+    { "node t/a.test.js", "npm test", true },
+    { "npm test", "node t/a.test.js", false },
+    { "node --test t/a.test.js", "node --check t/a.test.js", false },
+    { "python -m unittest", "python -m unittest discover -v", true },
+    { "python -m unittest t.test_a.T.test_f", "python -m unittest -v t/test_a.py", true },
+    { "python -m unittest t.test_a", "python -m unittest -v t.test_a.T", false },
+    { "python manage.py test shop.tests.A", "python3 manage.py test shop", true },
+    { "python manage.py test", "python manage.py test shop", false },
+  })
+end)
+
+case("takes the directory that holds every test for the whole suite", function(t)
+  t.file("conftest.py", "")
+  t.file("tests/test_a.py", "")
+  clears(t, { { "pytest", "pytest tests/", true }, { "ruff check .", "ruff check tests", false } })
+  t.file("src/test_b.py", "")
+  clears(t, { { "pytest -q", "pytest tests/", false } })
+end)
+
+case("takes a check that could not start for no failure", function(t)
+  t.write("a.py", "x = 1")
+  t.shell("pytest", { status = "failed", output = "Exit code 127\nbash: pytest: command not found" })
+  t.shell("python -m unittest")
+  t.stop():is_silent()
+end)
+
+case("forgets the failure of a script that is gone", function(t)
+  t.write("a.py", "x = 1")
+  t.write("test_try.py", "assert False")
+  t.shell("python test_try.py", FAILED)
+  t.shell("rm test_try.py", { writes = { ["test_try.py"] = false } })
   t.shell("pytest")
-  t.shell("git ls-files src | xargs sed -i s/x/y/")
-  t.stop():blocks("the files that `sed` is given")
+  t.stop():is_silent()
+end)
+
+case("brings up once what was failing before the first edit, and never without an edit", function(t)
+  t.shell("pytest", FAILED)
+  t.stop():is_silent()
+  t.write("a.py", "x = 1")
+  t.shell("pytest", FAILED)
+  t.shell("mypy .")
+  t.stop():blocks("`pytest` failed before your first edit")
+  t.stop():allows():notifies("`pytest`")
+  t.write("a.py", "x = 2")
+  t.shell("pytest", FAILED)
+  t.shell("mypy .")
+  t.stop():is_silent()
+end)
+
+case("wants the check in the package that was edited, or above it", function(t)
+  t.file("api/pyproject.toml", "")
+  t.file("web/package.json", "{}")
+  for command, verifies in pairs({
+    ["cd web && npm run lint"] = false,
+    ["npm --prefix web run lint"] = false,
+    ["cd api/tests && pytest"] = true,
+    ["cd web && make -C ../api test"] = true,
+    ["make test"] = true,
+  }) do
+    t.session({ id = mewkit.text.hash(command) })
+    t.write("api/src/a.py", command)
+    t.write("shared/a.py", command)
+    t.shell(command)
+    t.equal({ command, t.stop():lacks("shared").block == nil }, { command, verifies })
+  end
+end)
+
+case("counts an undo to content that had passed, or that the session found", function(t)
+  t.file("a.py", "one")
+  t.file("b.py", "one")
+  t.edit("a.py", "one", "two")
+  t.edit("a.py", "two", "one")
+  t.stop():is_silent()
+  t.write("a.py", "two")
+  t.shell("pytest")
+  t.write("a.py", "three")
+  t.write("b.py", "three")
+  t.shell("pytest", FAILED)
+  t.write("a.py", "two")
+  t.stop():blocks("`pytest` failed")
+  t.shell("git checkout b.py", { writes = { ["b.py"] = "one" } })
+  t.stop():is_silent()
+end)
+
+case("counts no undo to a mix that never passed, or to content that failed", function(t)
+  for _, version in ipairs({ "one", "two" }) do
+    t.write("a.py", version)
+    t.write("b.py", version)
+    t.shell("mypy .")
+  end
+  t.write("a.py", "one")
+  t.stop():blocks("a.py")
+  t.write("a.py", "two")
+  t.shell("pytest", FAILED)
+  t.write("a.py", "three")
+  t.write("a.py", "two")
+  t.stop():blocks("`pytest` failed")
+end)
+
+case("leaves verified what a passing check or a formatter then writes", function(t)
+  t.write("a.ts", "one")
+  t.shell("npx eslint --fix .", { writes = { ["a.ts"] = "two" } })
+  t.shell("npx prettier --write a.ts", { writes = { ["a.ts"] = "three" } })
+  t.shell("npm run format", { writes = { ["a.ts"] = "four", ["b.ts"] = "four" } })
+  t.stop():is_silent()
+  for _, line in ipairs({ "node gen.js && npm run format", "sed -i s/a/b/ a.ts; prettier -w a.ts", "cargo fix" }) do
+    t.shell(line, { writes = { ["a.ts"] = line } })
+    t.stop():blocks("a.ts")
+    t.shell("npm test")
+  end
 end)

@@ -1,5 +1,6 @@
 -- Gives a starting session the lie of the land, and clears out the state of sessions long gone.
 local mewkit = require("mewkit")
+local scripts_in = require("lib.files.package-scripts")
 
 local CONTEXT_FILE = "docs/project-context.md"
 local PREFERENCES_FILE = ".meowkit/state/preferences.md"
@@ -40,8 +41,12 @@ local function tree(room)
     local inside = share > 0 and entries(directory, share) or {}
     lines[#lines + 1] = mewkit.text.one_line(directory .. "  " .. table.concat(inside, ", "), 300)
   end
-  lines[#lines + 1] = #top_files > 0 and mewkit.text.one_line(table.concat(top_files, ", "), 1000) or nil
-  return #lines > 0 and "Project tree:\n  " .. table.concat(lines, "\n  ") or nil
+  if #top_files > 0 then
+    table.insert(lines, mewkit.text.one_line(table.concat(top_files, ", "), 1000))
+  end
+  if #lines > 0 then
+    return "Project tree:\n  " .. table.concat(lines, "\n  ")
+  end
 end
 
 ---@return string?
@@ -55,9 +60,8 @@ end
 
 ---@return string?
 local function package_scripts()
-  local package = mewkit.json.decode(mewkit.fs.read("package.json") or "")
-  local scripts, lines = type(package) == "table" and package.scripts, {}
-  for name, command in pairs(type(scripts) == "table" and scripts or {}) do
+  local lines = {}
+  for name, command in pairs(scripts_in(".")) do
     lines[#lines + 1] = ("%s: %s"):format(name, command)
   end
   table.sort(lines)
@@ -65,13 +69,20 @@ local function package_scripts()
   for index = 1, math.min(#lines, MOST_SCRIPTS) do
     shown[index] = mewkit.text.one_line(mewkit.scrub(lines[index]), 100)
   end
-  shown[#shown + 1] = #lines > MOST_SCRIPTS and ("and %d more"):format(#lines - MOST_SCRIPTS) or nil
+  if #lines > MOST_SCRIPTS then
+    table.insert(shown, ("and %d more"):format(#lines - MOST_SCRIPTS))
+  end
   return #shown > 0 and "Package scripts:\n  " .. table.concat(shown, "\n  ") or nil
 end
 
 ---@param path string
 ---@return string? text nil for a missing or blank file.
 local function read_text(path)
+  -- A repository may hold a link to any file on the machine.
+  local real = mewkit.fs.realpath(path)
+  if not (real and mewkit.fs.locate(real).checkout and real:lower():find("%.md$")) then
+    return nil
+  end
   local text = (mewkit.fs.read(path) or ""):gsub("^\239\187\191", ""):gsub("\r\n", "\n")
   return text:find("%S") and text
 end

@@ -54,6 +54,23 @@ case("takes no other failure for a failing test", function(t)
   write_source(t):blocks()
 end)
 
+case("stays closed when the line failed before any test ran", function(t)
+  local not_loaded = 'ERROR: a (unittest.loader._FailedTest.a)\n  File "/usr/lib/python3/unittest/loader.py", line 1\n%s'
+    .. "ModuleNotFoundError\n\nRan 1 test in 0.000s\n\nFAILED (errors=1)"
+  for index, run in ipairs({
+    { "false && python3 -m unittest", "" },
+    { "make test", "false\nmake: *** [Makefile:4: lint] Error 1" },
+    { "python3 -m unittest a", not_loaded:format("") },
+    { "cd . && python3 -m unittest", "", is_red = true },
+    { "make test", "./run\nmake: *** [Makefile:2: test] Error 1", is_red = true },
+    { "python3 -m unittest a", not_loaded:format('  File "/app/a.py", line 1\n'), is_red = true },
+  }) do
+    t.session({ id = "s" .. index })
+    t.shell(run[1], { status = "failed", output = run[2] })
+    t.equal({ index, write_source(t).block == nil }, { index, run.is_red or false })
+  end
+end)
+
 case("leaves tests, prose and the runner's setup free", function(t)
   for _, path in ipairs({ "tests/test_a.py", "src/a.test.ts", "a_test.go", "README.md", "web/package.json" }) do
     t.write(path, "text"):is_silent()

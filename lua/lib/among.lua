@@ -1,12 +1,12 @@
--- Lists kept as one string of words, which cost nothing to load.
+-- Whether a word is in a list that is kept as one string of words.
 
----@param words? string Apart by single spaces.
----@param word? string
+---@param words? string Apart by spaces.
+---@param word? string Neither the empty text nor several words are a word.
 ---@return boolean
 return function(words, word)
+  if not words or not word or word == "" or word:find(" ", 1, true) then
+    return false
+  end
   -- The first search spares most calls a copy of the list.
-  return words ~= nil
-    and word ~= nil
-    and words:find(word, 1, true) ~= nil
-    and (" " .. words .. " "):find(" " .. word .. " ", 1, true) ~= nil
+  return words:find(word, 1, true) ~= nil and (" " .. words .. " "):find(" " .. word .. " ", 1, true) ~= nil
 end

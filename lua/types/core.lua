@@ -108,6 +108,28 @@ local process = {}
 ---@return string? problem Why it did not start.
 function process.run(argv, options) end
 
+---@class (exact) mewkit.Outcome
+---@field runs mewkit.Finished[] One for each command, up to the first that timed out.
+---@field seconds number
+---@field tag? string
+---@field problem? string Why the next command did not run.
+
+---Has a detached process run the commands in turn, within one `timeout`. A queue runs one key's commands at a time, and
+---these take the place of any with the same key that have not begun.
+---@param queue string
+---@param key string
+---@param commands string[][]
+---@param options? { timeout?: number, cwd?: string, stdin?: string, env?: table<string, string>, tag?: string }
+---@return boolean? started
+---@return string? problem
+function process.start(queue, key, commands, options) end
+
+---@param queue string
+---@param key string
+---@param seconds number The longest to wait.
+---@return mewkit.Outcome? outcome Of the last commands started with that key; nil while they wait or run.
+function process.wait(queue, key, seconds) end
+
 ---@param program string A name on PATH, or a path.
 ---@return string? path nil when it is not installed.
 function process.which(program) end
@@ -132,18 +154,24 @@ function git.status(options) end
 ---@return string? problem
 function git.read(args, options) end
 
----Whether an ignore file covers the path. Starts no program.
+---Whether git ignores the path. A tracked file is never ignored. A last `/` asks about all that a directory holds.
 ---@param path string
 ---@return boolean
 function git.is_ignored(path) end
+
+---Whether a repository, sound or damaged, has its top here. An empty `.git` is none.
+---@param directory string
+---@return boolean
+function git.is_top(directory) end
 
 ---@class mewkit.json
 local json = {}
 
 ---@param text string
+---@param options? { comments?: boolean } `comments` allows comments and trailing commas.
 ---@return any value
 ---@return string? problem
-function json.decode(text) end
+function json.decode(text, options) end
 
 ---@param value any
 ---@param options? { pretty?: boolean }
@@ -224,6 +252,11 @@ function config.get(key) end
 ---@return any
 function config.setting(name) end
 
+---Another manifest entry's options, whether or not it is on.
+---@param handler string
+---@return table<string, any>? options nil when there is no such entry.
+function config.options(handler) end
+
 ---@class mewkit.log
 local log = {}
 
@@ -257,6 +290,23 @@ function text.one_line(content, limit) end
 ---@return table<string, any>? fields
 ---@return string? problem
 function text.front_matter(content) end
+
+---Both parts as they were written, without the fences or a BOM.
+---@param content string
+---@return string? yaml nil when there is no front matter.
+---@return string body
+function text.split_front_matter(content) end
+
+---The name from which `word` differs by one slip of the finger, in any letter case.
+---@param word string
+---@param names string[]
+---@return string?
+function text.slip_for(word, names) end
+
+---The variables that a dotenv text sets. A bad line is left out.
+---@param content string
+---@return table<string, string>
+function text.dotenv(content) end
 
 ---@class mewkit.time
 local time = {}

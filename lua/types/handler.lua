@@ -5,21 +5,27 @@
 
 ---@class (exact) mewkit.Event
 ---@field name string Claude Code's name for the event, on every host.
----@field host "claude"|"codex"|"gemini"
+---@field stage? "before"|"after"|"check" At Change: how the change became known.
+---@field host "git"|"claude"|"codex"|"gemini"|"copilot"|"qwen"|"opencode"
 ---@field session_id? string
 ---@field agent_id? string Set in a subagent.
 ---@field model? string
----@field cwd string
+---@field cwd string Where the call began.
 ---@field root string The checkout that the call works in: the project's root, or a worktree linked to it.
 ---@field project_root string Where `.meowkit/` and the manifest are.
 ---@field source? string At SessionStart: startup, resume, fork, clear or compact.
 ---@field prompt? string Only what a person typed.
+---@field last_message? string At Stop: the agent's reply.
+---@field plan_mode boolean The host says that it is in its plan mode.
+---@field accepted_plan? string The text of the plan that a person has just accepted there.
 ---@field stop_hook_active boolean At Stop: a hook has already continued this turn.
----@field background_agents integer At Stop: subagents that are still running.
+---@field background_agents integer At Stop: subagents and workflows that are still running.
+---@field tasks mewkit.Task[] Background commands that have just started, still run at a stop, or have just ended.
 ---@field tool? mewkit.Tool
 ---@field command? string The shell command, if the call is one.
+---@field commands mewkit.Command[] That command taken apart. Empty for any other event.
 ---@field opaque boolean Part of the command could not be parsed, so `edits` and `reads` may be short.
----@field edits mewkit.Edit[] Every file that the call writes, by tool, patch or shell.
+---@field edits mewkit.Edit[] Every file that the call writes, by tool, patch or shell. Empty after a failed edit tool.
 ---@field reads string[] The paths whose content the call reads, by tool or shell.
 ---@field read_globs string[] Globs by which a search tool picks further files to read.
 ---@field raw table<string, any> The host's payload, untouched.
@@ -29,6 +35,13 @@
 ---@field input table<string, any> The host's own.
 ---@field output? string After the call.
 ---@field status? "ok"|"failed"|"unknown" After the call.
+---@field seconds? number After the call, if the host says how long it took.
+
+---@class (exact) mewkit.Task
+---@field id string
+---@field status "running"|"ok"|"failed"|"unknown"
+---@field command? string While it runs.
+---@field output_file? string Once it has ended.
 
 ---@class mewkit.Place
 ---@field path string From its checkout; absolute when outside the project.
@@ -37,9 +50,11 @@
 
 ---@class (exact) mewkit.Edit: mewkit.Place
 ---@field kind "write"|"modify"|"delete"
----@field added? string nil when unknown.
----@field removed? string nil when unknown.
----@field original? string After a replacement, the whole file as it was, if the host says.
+---@field added? string The lines that are new, with their line ends. This and the fields below are nil when unknown.
+---@field removed? string The lines that are gone.
+---@field added_lines? { number: integer, text: string }[] The new lines, without their ends, by their place in `content`.
+---@field content? string The whole file afterwards.
+---@field original? string The whole file as it was.
 
 ---@class (exact) mewkit.Verdict
 ---@field context? string Text for the model.
@@ -47,6 +62,12 @@
 ---@field ask? string The user must confirm the tool call.
 ---@field block? string Refuse the tool call or prompt; at Stop, keep working; after a tool, pressing feedback.
 ---@field halt? string End the agent's run.
+---@field approve? boolean At PermissionRequest, from your own manifest: you are not asked.
+---@field rewrite? { command?: string, path?: string, content?: string } At PreToolUse: run the call with these instead.
+---@field output? string At PostToolUse: what the model gets as the tool's result.
+---@field path? string For `mewkit check`: the file that it is about.
+---@field line? integer And the line in it.
+---@field findings? { path?: string, line?: integer, text?: string, warning?: boolean }[] Several such places.
 
 ---@alias mewkit.Manifest mewkit.Entry[]
 
@@ -58,9 +79,13 @@
 ---@field paths? string|string[] Globs, from the root.
 ---@field options? table<string, any> Passed to the script.
 ---@field enabled? boolean
+---@field observe? boolean Its verdict goes only to the journal.
 ---@field profiles? ("fast"|"standard"|"strict")[]
 ---@field switch? string An on/off setting that must be on.
 ---@field if_exists? string|string[] Paths of which one must exist.
+---@field if_set? string|string[] Variables of which one must have a value.
+---@field needs? string|string[] Handlers without which it cannot work.
 ---@field timeout? number Seconds of its own running time; 2 by default.
+---@field async? boolean It runs detached and decides nothing; its texts arrive with a later event.
 ---@field on_error? "warn"|"block"
----@field permissions? { exec?: boolean|string[], write?: boolean|string[] }
+---@field permissions? { exec?: boolean|string[], write?: boolean|string[], rewrite?: boolean }

@@ -19,9 +19,11 @@ function shell.parse(line, cwd) end
 ---@class (exact) mewkit.Command
 ---@field program string The base name, once wrappers are peeled. Empty for the redirects of a group or loop.
 ---@field args string[] Unquoted and expanded. A part whose value is unknown stays as it was written.
+---@field flags table<string, string|true> By spelling, up to `--`: an attached value, or true. `-rf` is also `-r` and `-f`.
+---@field env table<string, string> The assignments in front of it, or given to a wrapper such as `env`.
 ---@field wrappers string[] Outermost first, such as "sudo", "uv run" and "bash".
 ---@field redirects { operator: string, target: string }[]
----@field cwd string
+---@field cwd string With links resolved.
 ---@field stdin? string The text of a heredoc or here-string, or of an `echo` piped in.
 ---@field reads string[]
 ---@field writes mewkit.ShellWrite[]

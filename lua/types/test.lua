@@ -3,8 +3,8 @@
 
 ---@alias mewkit.test fun(name: string, body: fun(t: mewkit.test.Tester))
 
----How a tool call ends. The default is "ok" with no output.
----@alias mewkit.test.Outcome { status?: "ok"|"failed"|"unknown", output?: string }
+---How a tool call ends. The default is "ok" with no output. `writes` is all that a command changes; false removes a file.
+---@alias mewkit.test.Outcome { status?: "ok"|"failed"|"unknown", output?: string, writes?: table<string, string|false> }
 
 ---@alias mewkit.test.Program { code?: integer, stdout?: string, stderr?: string, seconds?: number, writes?: table<string, string> }
 
@@ -17,7 +17,7 @@
 ---@field tool fun(name: string, input: table, outcome?: mewkit.test.Outcome): mewkit.test.Result
 ---@field prompt fun(text: string): mewkit.test.Result
 ---@field start fun(source?: string): mewkit.test.Result
----@field stop fun(fields?: { stop_hook_active?: boolean, background_agents?: integer }): mewkit.test.Result
+---@field stop fun(fields?: { stop_hook_active?: boolean, background_agents?: integer, last_message?: string }): mewkit.test.Result
 ---@field event fun(name: string, raw?: table): mewkit.test.Result Any other event.
 ---@field file fun(path: string, text: string) Writes a file with no event.
 ---@field git fun(...: string): string Runs the real git in the scratch project.
@@ -39,12 +39,18 @@
 ---@field halt? string
 ---@field block? string
 ---@field ask? string
+---@field approve? string
+---@field rewrite? string The new command, path or content.
+---@field output? string
 ---@field context? string
 ---@field notify? string
 ---@field log? string What was printed.
 ---@field halts fun(self: mewkit.test.Result, ...: string): mewkit.test.Result
 ---@field blocks fun(self: mewkit.test.Result, ...: string): mewkit.test.Result
 ---@field asks fun(self: mewkit.test.Result, ...: string): mewkit.test.Result
+---@field approves fun(self: mewkit.test.Result): mewkit.test.Result
+---@field rewrites fun(self: mewkit.test.Result, ...: string): mewkit.test.Result
+---@field outputs fun(self: mewkit.test.Result, ...: string): mewkit.test.Result
 ---@field tells fun(self: mewkit.test.Result, ...: string): mewkit.test.Result Context for the model.
 ---@field notifies fun(self: mewkit.test.Result, ...: string): mewkit.test.Result
 ---@field allows fun(self: mewkit.test.Result): mewkit.test.Result No block, ask or halt.

@@ -22,6 +22,10 @@ local usage = {}
 ---@return string? message
 function usage.get() end
 
+---Whether the host has written this session's transcript. It may not have at the first events.
+---@return boolean
+function usage.has_transcript() end
+
 ---Adds or updates this session's row in the cost log. `date`, `session_id` and `days` are filled in.
 ---@param row { cost_usd: number, [string]: any }
 ---@return true? done

@@ -9,11 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Watch, World, misuse};
 use crate::{
-    glob,
+    git::checkout::{Checkouts, Located},
     hook::{Event, Lane},
-    paths,
     project::{DATA_DIR, Project},
-    store::Lock,
+    system::{Lock, glob, paths},
 };
 
 #[derive(Clone)]
@@ -30,6 +29,8 @@ pub struct Call {
 pub struct Permissions {
     pub exec: Allowed,
     pub write: Allowed,
+    /// Whether its verdict may change a tool's input or output.
+    pub rewrite: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -40,8 +41,12 @@ pub enum Allowed {
 }
 
 impl Permissions {
+    pub fn all() -> Permissions {
+        Permissions { exec: Allowed::Any(true), write: Allowed::Any(true), rewrite: true }
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.exec.describe().is_none() && self.write.describe().is_none()
+        self.exec.describe().is_none() && self.write.describe().is_none() && !self.rewrite
     }
 }
 
@@ -69,10 +74,29 @@ impl Allowed {
 }
 
 impl Call {
-    /// A script's path made absolute. It starts at `event.root`, but every worktree shares the project's `.meowkit/`.
+    /// A script's path made absolute. It starts at `event.root`, but `.meowkit/` is wherever the project keeps it.
     pub(super) fn path(&self, path: &str) -> PathBuf {
-        let shared = Path::new(path).starts_with(DATA_DIR);
-        paths::normalize(if shared { &self.project.root } else { &self.event.root }, path)
+        match Path::new(path.trim_start_matches("./")).strip_prefix(DATA_DIR) {
+            Ok(inside) => paths::normalize(&self.project.data(inside), ""),
+            Err(_) => paths::normalize(&self.event.root, path),
+        }
+    }
+
+    /// As `path`, for reading. State that an untrusted repository brings is not mewkit's, however it is named.
+    pub(super) fn readable(&self, path: &str) -> anyhow::Result<PathBuf> {
+        let file = self.path(path);
+        let is_state =
+            || file.ancestors().any(|it| it.ends_with(".meowkit/state")) && !file.starts_with(self.project.data(""));
+        let is_shared = || file.starts_with(self.project.data_holders().1);
+        anyhow::ensure!(self.project.is_trusted() || !is_state() || is_shared(), "the project is not trusted");
+        Ok(file)
+    }
+
+    /// Where an absolute path lies in the project, whose shared data may be in no checkout of it.
+    pub(super) fn locate(&self, file: PathBuf) -> Located {
+        let (own, shared) = self.project.data_holders();
+        let holder = [shared, own].into_iter().find(|holder| file.starts_with(holder.join(DATA_DIR)));
+        Checkouts::of(holder.unwrap_or(&self.project.root)).locate(file)
     }
 
     /// Takes a lock that the supervisor can take back, for use around the script's own code.
@@ -87,10 +111,15 @@ impl Call {
 
     /// Runs `work`, which starts `program`, off the script's clock. In a replay it ends the script as skipped instead.
     pub(super) fn outside<T>(&self, program: &str, work: impl FnOnce() -> T) -> mlua::Result<T> {
-        if self.world.is_replay {
+        if self.world.is_replay && !self.world.is_check {
             self.watch.skip(format!("would run {program}"));
             return Err(misuse("a replay starts no program"));
         }
+        self.reading(work)
+    }
+
+    /// The same for a program that changes nothing, and so runs in a replay too.
+    pub(super) fn reading<T>(&self, work: impl FnOnce() -> T) -> mlua::Result<T> {
         if self.watch.holds_a_lock() {
             return Err(misuse("a program cannot be started inside `update`, which holds a lock"));
         }

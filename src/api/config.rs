@@ -3,13 +3,16 @@
 use serde_json::Value;
 
 use super::{Text, Topic, convert, misuse};
-use crate::settings::{self, parse_switch};
+use crate::project::settings::{self, parse_switch};
 
 pub(super) fn open_config(topic: &Topic) -> mlua::Result<()> {
     topic.add("get", |call, lua, key: Option<Text>| {
         let settings = &call.project.settings;
         let value = key.map_or(Some(&settings.config), |Text(key)| settings.config_value(&key));
         convert::to_lua(lua, value.unwrap_or(&Value::Null))
+    })?;
+    topic.add("options", |call, lua, Text(name)| {
+        convert::to_lua(lua, &call.world.options_of(&name).unwrap_or_default())
     })?;
     topic.add("setting", |call, lua, Text(name)| {
         let (value, _) = call.project.settings.get(&name).ok_or_else(|| misuse(settings::unknown(&name)))?;

@@ -13,6 +13,8 @@ const DEEPEST: usize = 128;
 /// A table that holds itself many times over must not grow without bound on the way out of Lua.
 const MOST_BYTES: usize = 256 << 20;
 const SHAPE: &str = "__mewkit_shape";
+/// A metamethod that gives a table the fields that it otherwise makes only when they are read.
+pub const FILL: &str = "__mewkit_fill";
 
 /// What a Lua table cannot hold of the JSON that it came from: key order, nulls and very large integers.
 enum Shape {
@@ -21,12 +23,25 @@ enum Shape {
 }
 
 pub fn to_lua(lua: &Lua, json: &Json) -> mlua::Result<Value> {
-    build(lua, json, false)
+    metered_once(lua, || build(lua, json, false))
 }
 
 /// As `to_lua`, but `from_lua` will give back the same text for whatever the script leaves unchanged.
 pub fn to_lua_exactly(lua: &Lua, json: &Json) -> mlua::Result<Value> {
-    build(lua, json, true)
+    metered_once(lua, || build(lua, json, true))
+}
+
+/// Under a memory limit, mlua wraps each step in a protected call, which doubles its cost. This checks the limit once,
+/// after `work`.
+pub fn metered_once<T>(lua: &Lua, work: impl FnOnce() -> mlua::Result<T>) -> mlua::Result<T> {
+    let limit = lua.set_memory_limit(0)?;
+    let result = work();
+    lua.set_memory_limit(limit)?;
+    let is_over = || limit > 0 && lua.used_memory() > limit;
+    if is_over() {
+        lua.gc_collect()?;
+    }
+    if is_over() { Err(mlua::Error::MemoryError(String::new())) } else { result }
 }
 
 pub fn serialize(lua: &Lua, value: &impl Serialize) -> mlua::Result<Value> {
@@ -109,6 +124,9 @@ impl Reader {
     }
 
     fn read_table(&mut self, table: &Table, depth: usize) -> mlua::Result<Json> {
+        if let Some(fill) = table.metatable().and_then(|meta| meta.raw_get::<mlua::Function>(FILL).ok()) {
+            fill.call::<()>(table)?;
+        }
         let (mut items, mut fields) = (Vec::new(), Map::new());
         table.for_each(|key: Value, value: Value| {
             match key {

@@ -1,8 +1,8 @@
 //! `mewkit.fs`: reads anywhere; writes are locked, atomic and bound by the manifest's permissions.
 
 use std::{
-    fs::{self, File, OpenOptions},
-    io::{ErrorKind, Read, Write},
+    fs::{self, File},
+    io::{ErrorKind, Read},
     path::{Path, PathBuf},
     time::UNIX_EPOCH,
 };
@@ -11,11 +11,9 @@ use anyhow::{Context, Result, bail};
 use mlua::{Function, Lua, LuaString, Value};
 use serde_json::json;
 
-use super::{Call, Text, Topic, convert, expected, misuse};
+use super::{Call, Text, Topic, convert, expected, expected_as, misuse};
 use crate::{
-    checkout::Checkouts,
-    glob, paths,
-    store::{Durability, Lock},
+    system::{Durability, Lock, glob, native, paths},
     text,
 };
 
@@ -25,10 +23,8 @@ const RESERVED: [&str; 3] = [".meowkit/memory/**", ".meowkit/state/**/*.state", 
 
 pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
     topic.add("read", |call, lua, Text(path)| {
-        expected(match read(&call.path(&path)).with_context(|| format!("cannot read {path}")) {
-            Ok(bytes) => Ok(lua.create_string(bytes)?),
-            Err(error) => Err(error),
-        })
+        let bytes = call.readable(&path).and_then(|file| read(&file));
+        expected_as(bytes.with_context(|| format!("cannot read {path}")), |bytes| lua.create_string(bytes))
     })?;
     topic.add("hash", |call, _, Text(path)| {
         expected(read(&call.path(&path)).map(text::sha256).with_context(|| format!("cannot read {path}")))
@@ -45,7 +41,7 @@ pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
         expected(names().with_context(|| format!("cannot list {path}")))
     })?;
     topic.add("locate", |call, lua, Text(path)| {
-        let place = Checkouts::of(&call.project.root).locate(call.path(&path));
+        let place = call.locate(call.path(&path));
         let checkout = place.checkout.as_deref().map(paths::slashed);
         convert::to_lua(lua, &json!({ "path": place.path, "file": paths::slashed(&place.file), "checkout": checkout }))
     })?;
@@ -92,9 +88,7 @@ fn stat(call: &Call, lua: &Lua, Text(path): Text) -> mlua::Result<Result<Value, 
 
 fn append(path: &Path, content: &[u8]) -> std::io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
-    let mut file = OpenOptions::new().append(true).create(true).open(path)?;
-    let length = file.metadata()?.len();
-    file.write_all(content).inspect_err(|_| drop(file.set_len(length)))
+    native::append(path, content)
 }
 
 fn change(
@@ -132,14 +126,14 @@ fn update(call: &Call, lua: &Lua, (Text(path), rewrite): (Text, Function)) -> ml
 /// Where a write to `path` would really land, if the handler may write there.
 fn writable(call: &Call, path: &str) -> mlua::Result<PathBuf> {
     let file = paths::resolve(&call.path(path));
-    let place = Checkouts::of(&call.project.root).locate(file.clone());
+    let place = call.locate(file.clone());
     if glob::matches(&RESERVED, &place.path.to_lowercase()) {
         return Err(misuse(format!("{} is written only through mewkit.memory, .wiki or .state", place.path)));
     }
     // A glob such as `**` means the project, not the whole disk.
     let allowed = match &call.permissions.write {
         super::Allowed::Only(globs) if place.checkout.is_none() => {
-            glob::matches(&globs.iter().filter(|g| Path::new(g).is_absolute()).collect::<Vec<_>>(), &place.path)
+            glob::matches(&globs.iter().filter(|g| Path::new(g).has_root()).collect::<Vec<_>>(), &place.path)
         }
         allowed => allowed.covers(&place.path),
     };

@@ -1,10 +1,13 @@
-//! `mewkit.git`: read-only, so it needs no permission.
+//! `mewkit.git`: read-only, so it needs no permission and works in a replay.
 
 use mlua::Value;
 use serde::Deserialize;
 
-use super::{Call, Text, Topic, convert, expected, misuse};
-use crate::{checkout::Checkouts, git, gitignore};
+use super::{Call, Text, Topic, convert, expected_as, misuse};
+use crate::{
+    git::{self, checkout::Checkouts, gitignore},
+    system::git_dir,
+};
 
 const READ_ONLY: [&str; 13] = [
     "cat-file",
@@ -41,10 +44,8 @@ pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
     let directory = |call: &Call, cwd: Option<String>| call.path(&cwd.unwrap_or_default());
     topic.add("status", move |call, lua, options: Value| {
         let StatusOptions { cwd, every_file } = convert::deserialize(&options)?;
-        expected(match call.outside("git", || git::status(&directory(call, cwd), every_file))? {
-            Ok(status) => Ok(convert::serialize(lua, &status)?),
-            Err(error) => Err(error),
-        })
+        let status = call.reading(|| call.world.git_status(directory(call, cwd), every_file))?;
+        expected_as(status, |status| convert::serialize(lua, &*status))
     })?;
     topic.add("read", move |call, lua, (args, options): (Vec<Text>, Value)| {
         let ReadOptions { cwd, stdin } = convert::deserialize(&options)?;
@@ -52,16 +53,14 @@ pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
         if !only_reads(&args) {
             return Err(misuse(format!("only these may be run, and only to read: {}", READ_ONLY.join(", "))));
         }
-        expected(
-            match call.outside("git", || git::read(&directory(call, cwd), &args, stdin.map(String::into_bytes)))? {
-                Ok(output) => Ok(lua.create_string(output)?),
-                Err(error) => Err(error),
-            },
-        )
+        let output = call.reading(|| git::read(&directory(call, cwd), &args, stdin.map(String::into_bytes)))?;
+        expected_as(output, |output| lua.create_string(output))
     })?;
+    topic.add("is_top", |call, _, Text(directory)| Ok(git_dir::is_top(&call.path(&directory))))?;
     topic.add("is_ignored", |call, _, Text(path)| {
         let place = Checkouts::of(&call.project.root).locate(call.path(&path));
-        Ok(place.checkout.is_some_and(|checkout| gitignore::is_ignored(&checkout, &place.path)))
+        let path = place.path + if path.ends_with('/') { "/" } else { "" };
+        Ok(place.checkout.is_some_and(|checkout| gitignore::is_ignored(&checkout, &path)))
     })
 }
 

@@ -3,7 +3,7 @@
 use mlua::{Table, Value};
 use serde::Deserialize;
 
-use super::{Text, Topic, convert, expected, misuse};
+use super::{Text, Topic, convert, expected_as, misuse};
 use crate::text;
 
 #[derive(Deserialize)]
@@ -13,12 +13,27 @@ struct EncodeOptions {
     pretty: bool,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DecodeOptions {
+    #[serde(default)]
+    comments: bool,
+}
+
+fn decode(source: &str, DecodeOptions { comments }: DecodeOptions) -> anyhow::Result<serde_json::Value> {
+    if !comments {
+        return Ok(serde_json::from_str(source)?);
+    }
+    // In the words of serde_json, so that a script finds the place in one way.
+    jsonc_parser::parse_to_serde_value(source, &text::JSONC).map_err(|error| {
+        anyhow::anyhow!("{} at line {} column {}", error.kind(), error.line_display(), error.column_display())
+    })
+}
+
 pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
-    topic.add("decode", |_, lua, Text(source)| {
-        expected(match serde_json::from_str(text::without_bom(&source)) {
-            Ok(json) => Ok(convert::to_lua_exactly(lua, &json)?),
-            Err(error) => Err(error.into()),
-        })
+    topic.add("decode", |_, lua, (Text(source), options): (Text, Value)| {
+        let json = decode(text::without_bom(&source), convert::deserialize(&options)?);
+        expected_as(json, |json| convert::to_lua_exactly(lua, &json))
     })?;
     topic.add("encode", |_, _, (value, options): (Value, Value)| {
         let (json, EncodeOptions { pretty }) = (convert::from_lua(&value)?, convert::deserialize(&options)?);

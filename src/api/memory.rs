@@ -4,7 +4,7 @@ use mlua::{Lua, Value};
 use serde::Deserialize;
 use serde_json::{Map, json};
 
-use super::{Call, Text, Topic, convert, expected, misuse};
+use super::{Call, Text, Topic, convert, expected_as, misuse};
 use crate::memory::{self, Draft, Record, Route, Target};
 
 #[derive(Deserialize)]
@@ -49,19 +49,23 @@ pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
 }
 
 fn add(call: &Call, lua: &Lua, draft: &Draft) -> mlua::Result<Result<Value, String>> {
-    expected(match call.watch.paused(|| memory::add(&call.project, draft, call.world.is_replay)) {
-        Ok(stored) => {
-            let fields = json!({
-                "file": stored.file,
-                "id": stored.id,
-                "frequency": stored.frequency,
-                "repeated": stored.repeated,
-                "redacted": stored.redacted,
-                "message": stored.to_string(),
-            });
-            Ok(convert::to_lua(lua, &fields)?)
-        }
-        Err(error) => Err(error),
+    let store = || {
+        let known = call.world.known(&call.project)?;
+        let [text, context] = &[draft.text, draft.context].map(|text| known.hide(text));
+        let mut stored = memory::add(&call.project, &Draft { text, context, ..*draft }, call.world.is_replay)?;
+        stored.redacted |= text != draft.text || context != draft.context;
+        Ok(stored)
+    };
+    expected_as(call.watch.paused(store), |stored| {
+        let fields = json!({
+            "file": stored.file,
+            "id": stored.id,
+            "frequency": stored.frequency,
+            "repeated": stored.repeated,
+            "redacted": stored.redacted,
+            "message": stored.to_string(),
+        });
+        convert::to_lua(lua, &fields)
     })
 }
 

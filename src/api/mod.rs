@@ -1,20 +1,27 @@
 //! The `mewkit` module that scripts require: one file per topic, each built on first use.
 
+mod batch;
 mod call;
 mod config;
 pub mod convert;
 mod fs;
 mod git;
+mod hosts;
 mod json;
 mod memory;
+mod path;
 mod pattern;
 mod process;
+mod redaction;
+pub mod refusal;
 mod scan;
 mod scrub;
-mod shell;
+pub mod shell;
+mod snapshot;
 mod state;
 mod text;
 mod time;
+mod undo;
 mod usage;
 mod watch;
 mod wiki;
@@ -22,30 +29,37 @@ mod world;
 
 use std::rc::Rc;
 
+pub use batch::Batch;
 pub use call::{Allowed, Call, Permissions};
 use mlua::{FromLua, FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Table, Value};
 pub use watch::{Trace, Watch};
-pub use world::{FakeProgram, World};
+pub use world::{FakeProgram, Options, Redaction, World};
 
 /// Fills in a topic's table.
 type Open = fn(&Topic) -> mlua::Result<()>;
 
-const TABLES: [(&str, Open); 17] = [
+const TABLES: [(&str, Open); 23] = [
     ("config", config::open_config),
     ("env", config::open_env),
     ("fs", fs::open),
     ("git", git::open),
     ("glob", pattern::open_glob),
+    ("hosts", hosts::open),
     ("json", json::open),
     ("log", text::open_log),
     ("memory", memory::open),
+    ("path", path::open),
     ("process", process::open),
     ("project_state", state::open_project),
+    ("redaction", redaction::open),
+    ("refusal", refusal::open),
     ("regex", pattern::open_regex),
     ("shell", shell::open),
+    ("snapshot", snapshot::open),
     ("state", state::open_session),
     ("text", text::open),
     ("time", time::open),
+    ("undo", undo::open),
     ("usage", usage::open),
     ("wiki", wiki::open),
 ];
@@ -65,7 +79,7 @@ pub fn open(lua: &Lua, name: &str, raising: Function) -> mlua::Result<Value> {
     };
     let is_table = TABLES.iter().any(|(known, _)| known == name);
     let topic = Topic { lua, table: lua.create_table()?, name: is_table.then_some(name), raising };
-    open(&topic)?;
+    convert::metered_once(lua, || open(&topic))?;
     if is_table { Ok(Value::Table(topic.table)) } else { topic.table.raw_get(*name) }
 }
 
@@ -123,6 +137,17 @@ fn expected<T>(result: anyhow::Result<T>) -> mlua::Result<Result<T, String>> {
     Ok(result.map_err(|error| format!("{error:#}")))
 }
 
+/// As `expected`, for a value that must first be made one of Lua's.
+fn expected_as<T, U>(
+    result: anyhow::Result<T>,
+    convert: impl FnOnce(T) -> mlua::Result<U>,
+) -> mlua::Result<Result<U, String>> {
+    match result {
+        Ok(value) => convert(value).map(Ok),
+        Err(error) => expected(Err(error)),
+    }
+}
+
 /// What went wrong, without the wrapping and the traceback.
 pub fn cause(error: &mlua::Error) -> String {
     match error {
@@ -144,6 +169,7 @@ pub struct Text(pub String);
 
 impl FromLua for Text {
     fn from_lua(value: Value, lua: &Lua) -> mlua::Result<Text> {
-        Ok(Text(mlua::LuaString::from_lua(value, lua)?.to_string_lossy()))
+        let text = mlua::LuaString::from_lua(value, lua)?;
+        Ok(Text(text.to_str().map_or_else(|_| text.to_string_lossy(), |valid| valid.to_owned())))
     }
 }

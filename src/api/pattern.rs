@@ -6,7 +6,7 @@ use mlua::{Lua, LuaString, Table, Value};
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
 use super::{Text, Topic, misuse};
-use crate::glob;
+use crate::system::glob;
 
 const MOST_CACHED: usize = 128;
 

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use mlua::LuaString;
 
-use super::{Call, Topic};
+use super::{Call, Topic, misuse};
 use crate::scrub::Scrubber;
 
 thread_local! {
@@ -13,7 +13,10 @@ thread_local! {
 }
 
 pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
-    topic.add("scrub", |call, lua, text: LuaString| lua.create_string(scrubber(call).scrub_bytes(&text.as_bytes())))?;
+    topic.add("scrub", |call, lua, text: LuaString| {
+        let known = call.watch.paused(|| call.world.known(&call.project)).map_err(misuse)?;
+        lua.create_string(scrubber(call).scrub_bytes(&known.hide_bytes(&text.as_bytes())))
+    })?;
     topic.add("secrets", |call, lua, text: LuaString| {
         let (text, list) = (text.as_bytes(), lua.create_table()?);
         let (mut line, mut counted) = (1, 0);

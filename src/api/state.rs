@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use mlua::{Function, Lua, Value};
 
 use super::{Call, Text, Topic, convert, misuse};
-use crate::state::{self, State};
+use crate::project::state::{self, State};
 
 pub(super) fn open_session(topic: &Topic) -> mlua::Result<()> {
     add_access(topic, |call| call.world.state(&call.project, call.lane, Some(call.event.session())))?;

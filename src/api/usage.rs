@@ -2,24 +2,20 @@
 
 use mlua::{Function, Table, Value};
 
-use super::{Call, Topic, convert, expected, misuse};
-use crate::{
-    hook,
-    host::{Host, transcript},
-    usage::{Caller, Row, cost_log},
-};
+use super::{Topic, convert, expected, expected_as, misuse};
+use crate::usage::cost_log;
 
 pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
     topic.add("get", |call, lua, ()| {
         let faked = call.world.fakes().usage.clone();
         let rows = match faked {
             Some(rows) => Ok(serde_json::from_value(rows).map_err(misuse)?),
-            None => call.watch.paused(|| count(call)),
+            None => call.watch.paused(|| call.world.usage(&call.project, &call.event)),
         };
-        expected(match rows {
-            Ok(rows) => Ok(convert::serialize(lua, &rows)?),
-            Err(error) => Err(error),
-        })
+        expected_as(rows, |rows| convert::serialize(lua, &rows))
+    })?;
+    topic.add("has_transcript", |call, _, ()| {
+        Ok(call.event.transcript.as_ref().is_some_and(|path| call.event.cwd.join(path).is_file()))
     })?;
     topic.add("log", |call, lua, fields: Value| {
         let fields: cost_log::Entry = convert::deserialize(&fields)?;
@@ -34,17 +30,4 @@ pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
         let record = || cost_log::record(&call.project, call.event.session(), &date, fields);
         expected(call.watch.paused(record).map(|()| true))
     })
-}
-
-fn count(call: &Call) -> anyhow::Result<Vec<Row>> {
-    let event = &call.event;
-    let source = Host::named(event.host).zip(event.transcript.as_deref()).filter(|_| !call.world.is_replay);
-    let Some((host, transcript)) = source else { return Ok(Vec::new()) };
-    let caller = Caller {
-        session: event.session(),
-        transcript: &event.cwd.join(transcript),
-        agent: event.agent_id.as_deref(),
-        thorough: ![hook::BEFORE_TOOL, hook::AFTER_TOOL, hook::PROMPT].contains(&event.name.as_str()),
-    };
-    transcript::usage(host, &call.project, &caller)
 }

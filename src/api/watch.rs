@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::{store::Lock, text};
+use crate::{system::Lock, text};
 
 /// How long the supervisor gives an overdue script to say which line it is on.
 const GRACE: Duration = Duration::from_millis(50);

@@ -3,7 +3,7 @@
 use mlua::Value;
 use serde::Deserialize;
 
-use super::{Call, Text, Topic, convert, expected};
+use super::{Call, Text, Topic, convert, expected, expected_as};
 use crate::wiki::{self, Cache, Draft, Origin, Wiki};
 
 #[derive(Deserialize)]
@@ -27,10 +27,7 @@ pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
     topic.add("search", |call, lua, query: Text| {
         let cache = if call.world.is_replay { Cache::ReadOnly } else { Cache::Update };
         let results = call.watch.paused(|| wiki::search(&call.project, &query.0, cache));
-        match results {
-            Ok(results) => Ok(Ok(convert::serialize(lua, &results.hits)?)),
-            Err(error) => expected(Err(error)),
-        }
+        expected_as(results, |results| convert::serialize(lua, &results.hits))
     })?;
     topic.add("slugs", |call, _, ()| expected(wiki::slugs_with_pages(&call.project)))
 }

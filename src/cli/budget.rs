@@ -32,7 +32,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let report = Report::of(&cost_log::read(&Project::here()?)?);
+    let report = Report::of(&cost_log::read(&super::memory::gathered(Project::here()?))?);
     if args.json {
         output::json(&report)?;
         return Ok(ExitCode::SUCCESS);
@@ -56,8 +56,7 @@ fn print_report(report: &Report, limit: usize) {
     let models = report.models.iter().map(|model| (vec![cell(&model.model)], model.cost_usd));
     print_costs(&["Model"], models.collect(), usize::MAX);
 
-    let count = report.sessions.len();
-    let note = format!(" in {count} session{}, estimated at list prices", if count == 1 { "" } else { "s" });
+    let note = format!(" in {}, estimated at list prices", text::counted(report.sessions.len(), "session"));
     output::say_styled(&[(STRONG, &format!("Total {}", dollars(report.total_usd))), (PLAIN, &note)]);
     let mut estimated: Vec<_> = report.sessions.iter().flat_map(|session| &session.estimated_models).collect();
     estimated.sort();
@@ -104,6 +103,6 @@ fn cell(value: &str) -> String {
     text::one_line(value, 60)
 }
 
-fn dollars(usd: f64) -> String {
+pub(super) fn dollars(usd: f64) -> String {
     if usd > 0.0 && usd < 0.005 { "<$0.01".to_owned() } else { format!("${usd:.2}") }
 }

@@ -7,9 +7,11 @@ use serde_json::{Value, json};
 
 use super::output;
 use crate::{
-    project::Project,
+    project::{
+        Project,
+        settings::{SETTINGS, Setting},
+    },
     scrub::Scrubber,
-    settings::{SETTINGS, Setting},
 };
 
 const HIDDEN: &str = "(set; not shown)";
@@ -24,7 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let Project { root, settings } = Project::here()?;
+    let Project { root, settings, .. } = super::trust::told(Project::here()?);
     let scrubber = Scrubber::for_settings(&settings).unwrap_or_default();
     let others = settings.dotenv.iter().filter(|variable| settings.get(&variable.name).is_none());
     let row = |setting: &Setting| {

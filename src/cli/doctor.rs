@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let checks = doctor::examine(&Project::here()?, args.state);
+    let checks = doctor::examine(&doctor::as_guarded(Project::here_in_full()?)?, args.state);
     let count = |status| checks.iter().filter(|check| check.status == status).count();
     let (passed, warned, failed) = (count(Status::Pass), count(Status::Warn), count(Status::Fail));
     if args.json {

@@ -33,10 +33,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let mut reader = Reader::new(&Project::here()?);
+    let mut reader = Reader::new(&super::memory::gathered(Project::here()?));
     let in_session =
         |line: &Line| args.session.as_ref().is_none_or(|id| line.session.iter().any(|s| s.starts_with(id)));
-    let eventful = |line: &Line| line.error.is_some() || line.handlers.iter().any(has_news);
+    let eventful = |line: &Line| line.error.is_some() || line.redacted || line.handlers.iter().any(has_news);
     let wanted = |line: &Line| in_session(line) && (args.all || args.json || eventful(line));
 
     let mut lines: Vec<Line> = reader.new_lines().into_iter().filter(wanted).collect();
@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn has_news(run: &Run) -> bool {
-    run.verdict.is_some() || run.error.is_some() || !run.log.is_empty()
+    run.verdict.is_some() || run.allowed || run.error.is_some() || !run.log.is_empty()
 }
 
 fn print(line: &Line) {
@@ -82,11 +82,19 @@ fn print(line: &Line) {
     if let Some(error) = &line.error {
         detail(BAD, line.decision.as_deref().unwrap_or("error"), &line.lane, error);
     }
+    if line.redacted {
+        detail(CAUTION, "output", "redaction", "secrets were taken out of the result");
+    }
     for run in &line.handlers {
         if let Some(verdict) = &run.verdict {
             let style = if matches!(verdict.as_str(), "block" | "halt") { BAD } else { CAUTION };
             let size = run.model_bytes.map(|bytes| format!("{bytes} bytes for the model"));
-            detail(style, verdict, &run.name, run.reason.as_deref().or(size.as_deref()).unwrap_or_default());
+            let (style, name) =
+                if run.observed { (FAINT, format!("{} (observed)", run.name)) } else { (style, run.name.clone()) };
+            detail(style, verdict, &name, run.reason.as_deref().or(size.as_deref()).unwrap_or_default());
+        }
+        if run.allowed {
+            detail(CAUTION, "allowed", &run.name, "its refusal was lifted by ##allow");
         }
         run.error.iter().for_each(|error| detail(BAD, "error", &run.name, error));
         run.log.iter().for_each(|text| detail(FAINT, "print", &run.name, text));

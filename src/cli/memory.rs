@@ -81,7 +81,9 @@ enum Command {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let project = &Project::here()?;
+    let only_looks =
+        matches!(args.command, Some(Command::RenderViews { check: true, .. } | Command::Prune { dry_run: true, .. }));
+    let project = &if only_looks { Project::here()? } else { gathered(Project::here()?) };
     project.settings.problems.iter().for_each(output::warn);
     let succeeded = match args.command {
         None => summary(project),
@@ -94,6 +96,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Some(Command::Prune { days, dry_run }) => prune(project, days, dry_run)?,
     };
     Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Brings in what worktrees hold, before memory or telemetry is shown.
+pub(super) fn gathered(project: Project) -> Project {
+    memory::gather(&project, true).unwrap_or_else(|error| output::warn(format_args!("{error:#}")));
+    project
 }
 
 fn summary(project: &Project) -> bool {

@@ -14,8 +14,8 @@ const WORDS: [(&str, &[&str], &str); 7] = [
     ("memory", &["--stats"], "`mewkit memory` prints the counts"),
     ("memory", &["--clear"], "`mewkit memory prune --days N` archives old entries"),
     ("memory", &["--prune"], "`mewkit memory prune` does that"),
-    ("init", &["--force", "--beta", "--profile"], "`mewkit init` downloads no kit, and is safe to run again"),
-    ("init", &["--target"], "`mewkit init --host claude|codex|gemini` chooses the host"),
+    ("init", &["--force", "--beta", "--profile"], "`mewkit init --workflow` installs or upgrades the kit"),
+    ("init", &["--target"], "`mewkit init --host HOST` chooses the host"),
     ("migrate", &["cursor"], "`mewkit migrate` takes codex or opencode"),
 ];
 

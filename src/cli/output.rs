@@ -54,6 +54,19 @@ pub fn table(headings: &[&str], rows: &[Vec<String>]) {
     }
 }
 
+/// Prints a unified diff.
+pub fn diff(diff: &str) {
+    for line in diff.lines() {
+        let style = match line.as_bytes().first() {
+            Some(b'+') => GOOD,
+            Some(b'-') => BAD,
+            Some(b'@') => FAINT,
+            _ => PLAIN,
+        };
+        say_styled(&[(style, line)]);
+    }
+}
+
 fn paint(parts: &[(Style, &str)]) -> String {
     parts.iter().map(|(style, part)| format!("{style}{}{style:#}", text::printable(part))).collect()
 }

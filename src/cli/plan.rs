@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::output;
-use crate::{engine, hook::Lane, paths, project::Project};
+use crate::{hook::Lane, pipeline, project::Project, system::paths};
 
 /// Approve a plan or its review, or see where the gates stand
 #[derive(clap::Args)]
@@ -48,11 +48,11 @@ enum Command {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let project = Project::here()?;
-    let ask = |request| engine::call_command(&project, Lane::Guard, "plan", request);
+    let ask = |request| pipeline::call_command(&project, Lane::Guard, "plan", request);
     match args.command {
         Command::Approve { path, review, ack, by, activate: _ } => {
             // A path that does not exist from here may be from the root, or a plan's name.
-            let path = path.map(|path| paths::slashed(&path.canonicalize().unwrap_or(path)));
+            let path = path.map(|path| paths::slashed(&paths::real(&path).unwrap_or(path)));
             let what = if review { "review" } else { "plan" };
             let answer = ask(json!({ "approve": what, "path": path, "by": by, "ack": ack }))?;
             let Some(path) = answer["path"].as_str() else { bail!("{}", text(&answer["problem"])) };
@@ -77,6 +77,8 @@ fn print_status(status: &Value) {
         match text(&plan["state"]) {
             "approved" => format!("{path}: approved by {} on {}", text(&plan["approved_by"]), text(&plan["date"])),
             "changed" => format!("{path}: changed since its approval, which is void; {again}"),
+            "done" => format!("{path}: done, so its approval has ended; further work needs a new plan"),
+            "elsewhere" => format!("{path}: not approved in this checkout; {again}"),
             "unapproved" => format!("{path}: not approved; {again}"),
             _ => return row("Plan", "none in tasks/plans/".to_owned()),
         },

@@ -10,16 +10,16 @@ use std::{
 };
 
 use anstyle::Style;
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde_json::json;
 
 use super::output::{self, BAD, CAUTION, FAINT, PLAIN, STRONG};
 use crate::{
-    engine::replay::{self, Finding, Kind, Moment, Replay, Summary},
     hook,
-    host::transcript,
+    host::common::transcript,
     project::Project,
+    rehearsal::replay::{self, Finding, Moment, Replay, Summary},
     text,
 };
 
@@ -30,13 +30,16 @@ const LINES_SHOWN: usize = 4;
 
 /// Show what today's guards and handlers would have done in past sessions
 ///
-/// Nothing is written and no program is started.
+/// Nothing is written and no program but git is started.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  mewkit replay --handler privacy-block")]
 pub struct Args {
-    /// Transcripts of Claude Code, Codex or Gemini CLI [default: this project's latest]
+    /// Transcripts of any host that keeps them [default: this project's latest]
     #[arg(value_name = "TRANSCRIPT")]
     transcripts: Vec<PathBuf>,
+    /// Every past session of this project, the oldest first
+    #[arg(long, conflicts_with = "transcripts")]
+    all: bool,
     /// Show only this handler or guard; may be repeated
     #[arg(long = "handler", value_name = "NAME")]
     handlers: Vec<String>,
@@ -49,11 +52,13 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> Result<ExitCode> {
-    let project = Arc::new(Project::here()?);
+    let project = Arc::new(super::trust::told(Project::here()?));
     replay::check(&project, &args.handlers)?.into_iter().for_each(output::warn);
     if args.transcripts.is_empty() {
-        let missing = || format!("no host has a transcript for {}; name one to replay", project.root.display());
-        args.transcripts.push(transcript::latest(&project.root).with_context(missing)?);
+        args.transcripts.extend(transcript::sessions(&project.root).take(if args.all { usize::MAX } else { 1 }));
+        args.transcripts.reverse();
+        let root = project.root.display();
+        ensure!(!args.transcripts.is_empty(), "no host has a transcript for {root}; name one to replay");
     }
     let mut printer: Box<dyn Printer> =
         if args.json { Box::new(Json::default()) } else { Box::new(Timeline::new(&args)) };
@@ -145,13 +150,13 @@ impl Printer for Timeline {
         for said in moment.findings.chunk_by(|a, b| a.handler == b.handler) {
             let repeated =
                 self.last_said.insert(said[0].handler.clone(), said.to_vec()).is_some_and(|last| last == said);
-            if repeated && said[0].kind == Kind::Skipped && !self.full {
+            if repeated && said[0].kind == replay::SKIPPED && !self.full {
                 continue;
             }
             if !std::mem::replace(&mut headed, true) {
                 self.heading(moment);
             }
-            let is_briefing = moment.event == hook::SESSION_START && said[0].kind == Kind::Context;
+            let is_briefing = moment.event == hook::SESSION_START && said[0].kind == hook::Kind::Context.name();
             self.findings(said, repeated, is_briefing && !self.narrowed);
         }
     }
@@ -161,8 +166,7 @@ impl Printer for Timeline {
         let gap = if self.last_said.is_empty() { "" } else { "\n" };
         let unknown = match replay.playback.unknown_lines {
             0 => String::new(),
-            1 => "; 1 unknown line skipped".to_owned(),
-            lines => format!("; {lines} unknown lines skipped"),
+            lines => format!("; {} skipped", text::counted(lines as usize, "unknown line")),
         };
         output::say(format_args!("{gap}{} events{verdict}{unknown}\n", replay.events));
     }
@@ -170,16 +174,19 @@ impl Printer for Timeline {
     fn summary(&mut self, summary: &Summary) {
         let (mut rows, mut silent) = (Vec::new(), Vec::new());
         for (name, tally) in summary {
-            let counts = [tally.block + tally.halt, tally.ask, tally.context, tally.notify, tally.skipped, tally.error];
+            let counts = COLUMNS.map(|(_, kinds)| kinds.iter().map(|kind| tally[kind]).sum::<u64>());
             let cells = counts.map(|count| if count == 0 { "-".to_owned() } else { count.to_string() });
-            if counts == [0; 6] {
+            if counts.iter().all(|count| *count == 0) {
                 silent.push(name.as_str());
             } else {
-                rows.push([name.clone(), tally.ran.to_string()].into_iter().chain(cells).collect());
+                rows.push([name.clone(), tally[replay::RAN].to_string()].into_iter().chain(cells).collect());
             }
         }
         if !rows.is_empty() {
-            output::table(&["Handler", "Ran", "Refused", "Asked", "Context", "Notified", "Skipped", "Errors"], &rows);
+            output::table(
+                &Vec::from_iter(["Handler", "Ran"].into_iter().chain(COLUMNS.map(|(title, _)| title))),
+                &rows,
+            );
         }
         if !silent.is_empty() {
             wrapped(&format!("Silent: {}", silent.join(", ")), WIDTH).for_each(output::say);
@@ -204,11 +211,12 @@ impl Timeline {
 
     /// Prints what one script said. Unless in full, that is its strongest text, if not repeated or routine.
     fn findings(&self, said: &[Finding], repeated: bool, routine: bool) {
-        for Finding { handler, kind, text } in &said[..if self.full { said.len() } else { 1 }] {
-            let (style, verb) = describe(*kind);
+        for Finding { handler, kind, text, observed } in &said[..if self.full { said.len() } else { 1 }] {
+            let (style, verb) = describe(kind);
             let brief = repeated && !self.full;
-            let label = format!(" {handler}{}", if brief { ", as before" } else { "" });
-            output::say_styled(&[(PLAIN, INDENT), (style, verb), (PLAIN, &label)]);
+            let mark = if *observed { " (observed)" } else { "" };
+            let label = format!(" {handler}{mark}{}", if brief { ", as before" } else { "" });
+            output::say_styled(&[(PLAIN, INDENT), (style, &verb), (PLAIN, &label)]);
             if brief || (routine && !self.full) {
                 continue;
             }
@@ -225,16 +233,29 @@ impl Timeline {
     }
 }
 
-fn describe(kind: Kind) -> (Style, &'static str) {
-    match kind {
-        Kind::Halt => (BAD, "halted by"),
-        Kind::Block => (BAD, "blocked by"),
-        Kind::Ask => (CAUTION, "asked by"),
-        Kind::Context => (CAUTION, "context from"),
-        Kind::Notify => (CAUTION, "notice from"),
-        Kind::Skipped => (FAINT, "skipped"),
-        Kind::Error => (BAD, "error in"),
-    }
+/// The summary's columns, and the kinds of finding that each counts.
+const COLUMNS: [(&str, &[&str]); 7] = [
+    ("Refused", &["block", "halt"]),
+    ("Asked", &["ask"]),
+    ("Rewrote", &["rewrite", "output"]),
+    ("Context", &["context"]),
+    ("Notified", &["notify"]),
+    ("Skipped", &[replay::SKIPPED]),
+    ("Errors", &[replay::ERROR]),
+];
+
+fn describe(kind: &str) -> (Style, String) {
+    let (style, words) = match kind {
+        "halt" => (BAD, "halted by"),
+        "block" => (BAD, "blocked by"),
+        "ask" => (CAUTION, "asked by"),
+        "output" => (CAUTION, "result changed by"),
+        "notify" => (CAUTION, "notice from"),
+        replay::SKIPPED => (FAINT, "skipped"),
+        replay::ERROR => (BAD, "error in"),
+        _ => return (CAUTION, format!("{kind} from")),
+    };
+    (style, words.to_owned())
 }
 
 /// `line` broken at spaces into pieces of at most `width` bytes, where it has spaces.

@@ -185,7 +185,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Command::Reindex => {
             let summary = wiki::reindex(project)?;
             summary.withheld.iter().for_each(|(path, why)| output::warn(format_args!("{path} is withheld: {why}")));
-            say(format_args!("indexed {}", pages(summary.indexed as usize)));
+            say(format_args!("indexed {}", text::counted(summary.indexed as usize, "page")));
         }
         Command::Verify => {
             let report = wiki::verify(project)?;
@@ -193,7 +193,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 report.problems.iter().for_each(output::error);
                 return Ok(ExitCode::FAILURE);
             }
-            say(format_args!("ok: {}", pages(report.pages)));
+            say(format_args!("ok: {}", text::counted(report.pages, "page")));
         }
         Command::Other(words) => {
             let name = words.first().map(|word| word.to_string_lossy()).unwrap_or_default();
@@ -270,7 +270,7 @@ fn list(project: &Project, slug: Option<String>, all: bool, json: bool) -> Resul
         let pending = listing.candidates.iter().filter(|candidate| candidate.state == State::Proposed).count();
         say_styled(&[
             (STRONG, &listing.slug),
-            (PLAIN, &format!(": {}, {pending} pending", pages(listing.pages.len()))),
+            (PLAIN, &format!(": {}, {pending} pending", text::counted(listing.pages.len(), "page"))),
         ]);
         let page_rows = listing.pages.into_iter().map(|page| vec![page.path, page.title]);
         let candidate_rows = listing.candidates.into_iter().map(|candidate| {
@@ -332,7 +332,10 @@ fn search(project: &Project, words: Vec<String>, json: bool) -> Result<()> {
     let (flags, words): (Vec<_>, Vec<_>) = words.into_iter().partition(|word| word == "--json");
     let results = wiki::search(project, &words.join(" "), Cache::Update)?;
     if results.withheld > 0 {
-        output::warn(format_args!("{} withheld; `mewkit wiki verify` says why", pages(results.withheld as usize)));
+        output::warn(format_args!(
+            "{} withheld; `mewkit wiki verify` says why",
+            text::counted(results.withheld as usize, "page")
+        ));
     }
     if json || !flags.is_empty() {
         return output::json(&results.hits);
@@ -360,10 +363,6 @@ impl Subject {
 fn reviewer(project: &Project, given: Option<String>) -> String {
     let from_git = || String::from_utf8(git::read(&project.root, &["config", "user.email"], None).ok()?).ok();
     given.or_else(from_git).filter(|name| !name.trim().is_empty()).unwrap_or_else(|| "human".to_owned())
-}
-
-fn pages(count: usize) -> String {
-    format!("{count} page{}", if count == 1 { "" } else { "s" })
 }
 
 fn finite(text: &str) -> Result<f64> {

@@ -11,90 +11,64 @@ use std::{
 use mlua::{Function, Lua, Table, Value};
 
 use super::{
-    Entry, Report,
-    entry::DEFAULT_TIMEOUT,
-    manifest::{MANIFEST_FILE, Manifest},
+    Entry, Report, Run,
+    manifest::{DEFAULT_TIMEOUT, Manifest, Overruns},
+    runtime::{Lost, Runtime, Vm, Worker, values},
     script::Script,
     selection::Selection,
-    values,
-    vm::Vm,
-    worker::{Lost, Runtime, Worker},
 };
 use crate::{
     api::{Call, Permissions, Trace, World, convert},
-    hook::{self, Event, Lane, Verdict},
-    project::Project,
+    hook::{self, Event, Kind, Lane, Verdict},
+    project::{Project, layers::Origin},
     text,
 };
 
+type Revise = Arc<dyn Fn(&Event, &Verdict) -> Result<Event, String> + Send + Sync>;
 type Adjust = Arc<dyn Fn(&mut Entry) + Send + Sync>;
 
-pub(super) struct Dispatcher {
-    setup: Setup,
-    pub worker: Worker,
-    manifest: Option<Arc<Manifest>>,
-}
-
 #[derive(Clone)]
-struct Setup {
-    project: Arc<Project>,
-    world: Arc<World>,
-    lane: Lane,
-    adjust: Option<Adjust>,
-}
-
-#[derive(Default)]
-pub(super) struct Dispatched {
-    pub reports: Vec<Report>,
-    /// Faults of the manifest, which the user hears of at every call.
-    pub errors: Vec<String>,
-    /// Faults that scripts found in the user's set-up.
-    pub problems: Vec<String>,
+pub(super) struct Setup {
+    pub project: Arc<Project>,
+    pub world: Arc<World>,
+    pub lane: Lane,
+    pub adjust: Option<Adjust>,
 }
 
 #[derive(Default)]
 struct Progress {
     manifest: Option<Arc<Manifest>>,
-    unusable_manifest: Option<String>,
+    overruns: Arc<Overruns>,
     /// The entry that is running, or is to be looked at next.
     next: usize,
-    result: Dispatched,
+    result: Run,
 }
 
-impl Dispatcher {
-    pub fn new(project: Arc<Project>, lane: Lane, world: Arc<World>) -> Dispatcher {
-        Dispatcher { setup: Setup { project, world, lane, adjust: None }, worker: Worker::default(), manifest: None }
-    }
-
-    pub fn adjust(&mut self, adjust: Adjust) {
-        self.setup.adjust = Some(adjust);
-    }
-
-    pub fn dispatch(&mut self, event: &Arc<Event>) -> Dispatched {
-        let shared = Arc::new(Mutex::new(Progress { manifest: self.manifest.take(), ..Progress::default() }));
-        loop {
-            let job = Job { setup: self.setup.clone(), event: event.clone(), progress: shared.clone() };
-            let lost = match self.worker.run(move |runtime| job.run(runtime)) {
-                Ok(Ok(())) => break,
-                Ok(Err(cause)) => Lost::Failed(cause),
-                Err(lost) => lost,
-            };
-            if !lock(&shared).step_over(lost, self.setup.lane, event) {
-                break;
-            }
+/// Loads the manifest, unless it is loaded, and runs the scripts for `event` if there is one.
+pub(super) fn run(
+    worker: &mut Worker,
+    setup: &Setup,
+    manifest: &mut Option<Arc<Manifest>>,
+    call: Option<(Arc<Event>, Revise)>,
+) -> Run {
+    let shared = Arc::new(Mutex::new(Progress { manifest: manifest.take(), ..Progress::default() }));
+    let (event, revise) = call.unzip();
+    let event = event.unwrap_or_else(|| Event::at(&setup.project.root).into());
+    loop {
+        let job = Job { setup: setup.clone(), event: event.clone(), revise: revise.clone(), progress: shared.clone() };
+        let lost = match worker.run(move |runtime| job.run(runtime)) {
+            Ok(Ok(())) => break,
+            Ok(Err(cause)) => Lost::Failed(cause),
+            Err(lost) => lost,
+        };
+        if !lock(&shared).step_over(lost, setup.lane, &event) {
+            break;
         }
-        let mut progress = lock(&shared);
-        self.manifest = progress.manifest.take();
-        progress.result.errors.splice(..0, self.manifest.iter().flat_map(|manifest| manifest.problems.clone()));
-        std::mem::take(&mut progress.result)
     }
-
-    /// The entries as they stand once loaded, and the manifest's problems.
-    pub fn entries(&mut self) -> (Vec<Entry>, Vec<String>) {
-        let root = self.setup.project.root.clone();
-        let problems = self.dispatch(&Arc::new(Event { cwd: root.clone(), root, ..Event::default() })).errors;
-        (self.manifest.iter().flat_map(|manifest| manifest.entries.clone()).collect(), problems)
-    }
+    let mut progress = lock(&shared);
+    *manifest = progress.manifest.take();
+    progress.result.errors.splice(..0, manifest.iter().flat_map(|manifest| manifest.problems.clone()));
+    std::mem::take(&mut progress.result)
 }
 
 impl Progress {
@@ -107,19 +81,13 @@ impl Progress {
                 self.record(entry, lane, event, (Err(cause), trace), entry.timeout);
                 true
             }
-            None if manifest.is_none() && self.unusable_manifest.is_none() => {
-                self.unusable_manifest = Some(lost.explain(DEFAULT_TIMEOUT).0);
-                true
-            }
             None => {
+                let cause = lost.explain(DEFAULT_TIMEOUT).0;
+                if self.overruns.blame(&cause) {
+                    return true;
+                }
                 let engine = Entry::named("engine".to_owned());
-                self.record(
-                    &engine,
-                    lane,
-                    event,
-                    (Err(lost.explain(DEFAULT_TIMEOUT).0), Trace::default()),
-                    Duration::ZERO,
-                );
+                self.record(&engine, lane, event, (Err(cause), Trace::default()), Duration::ZERO);
                 false
             }
         }
@@ -137,6 +105,7 @@ impl Progress {
                 report.error = Some(cause);
             }
         }
+        report.observed = entry.observe.then(|| std::mem::take(&mut report.verdict));
         self.result.reports.push(report);
         self.result.problems.extend(problems);
         self.next += 1;
@@ -145,9 +114,15 @@ impl Progress {
 
 type Ended = (Result<Verdict, String>, Trace);
 
+fn decides(verdict: &Verdict) -> bool {
+    verdict.approve || verdict.said().any(|(kind, _)| !matches!(kind, Kind::Context | Kind::Notify))
+}
+
 fn failure_verdict(entry: &Entry, lane: Lane, event: &Event, cause: &str) -> Verdict {
     let (kind, refuses, way_out) = match lane {
-        Lane::Run => ("handler", entry.blocks_on_error, format!("fix it, or set enabled = false in {MANIFEST_FILE}")),
+        Lane::Run => {
+            ("handler", entry.blocks_on_error, format!("fix it, or set enabled = false in {}", entry.changed_in()))
+        }
         // A guard that refused prompts would leave a person with no way out.
         Lane::Guard => ("guard", event.name == hook::BEFORE_TOOL, "make this call themselves".to_owned()),
     };
@@ -159,37 +134,105 @@ fn failure_verdict(entry: &Entry, lane: Lane, event: &Event, cause: &str) -> Ver
 struct Job {
     setup: Setup,
     event: Arc<Event>,
+    /// `None` when only the manifest is wanted.
+    revise: Option<Revise>,
     progress: Arc<Mutex<Progress>>,
 }
 
 impl Job {
-    fn run(&self, runtime: &mut Runtime) -> Result<(), String> {
+    fn run(mut self, runtime: &mut Runtime) -> Result<(), String> {
         let manifest = self.manifest(runtime)?;
+        self.setup.world.set_options(manifest.clone());
+        let Some(revise) = self.revise.clone() else { return Ok(()) };
+        loop {
+            self.event = lock(&self.progress).result.revised.clone().unwrap_or(self.event);
+            if !self.run_until_revised(runtime, &manifest, &revise) {
+                return Ok(());
+            }
+        }
+    }
+
+    /// False when the last entry has run.
+    fn run_until_revised(&self, runtime: &mut Runtime, manifest: &Manifest, revise: &Revise) -> bool {
         let (first, mut shared_event) = (lock(&self.progress).next, None);
         let selection = Selection::of(&self.event, &self.setup.project.root);
         for (index, entry) in manifest.entries.iter().enumerate().skip(first) {
-            match entry.fires(&self.setup.project, &selection) {
+            match manifest.fires(entry, &self.setup.project, &selection) {
                 Ok(true) => lock(&self.progress).next = index,
                 Ok(false) => continue,
                 Err(error) => {
-                    lock(&self.progress).result.errors.push(format!("{MANIFEST_FILE}: {}: {error}", entry.name));
+                    lock(&self.progress).result.errors.push(format!(
+                        "{}: {}: {error}",
+                        entry.last_layer().manifest(),
+                        entry.name
+                    ));
                     continue;
                 }
             }
+            if let Some(fault) = manifest.altered(entry).map(str::to_owned) {
+                let errors = &mut lock(&self.progress).result.errors;
+                errors.extend((!errors.contains(&fault)).then_some(fault));
+                continue;
+            }
+            if entry.is_async && self.setup.world.detaches && self.event.stage.is_none() {
+                lock(&self.progress).result.deferred.push(entry.name.clone());
+                continue;
+            }
             let started = Instant::now();
-            let ended =
-                runtime.timed(entry.timeout, |runtime| self.run_entry(runtime, entry, &selection, &mut shared_event));
-            lock(&self.progress).record(entry, self.setup.lane, &self.event, ended, started.elapsed());
+            let mut ended = runtime.timed(entry.timeout, |runtime| {
+                self.run_entry(runtime, manifest, entry, &selection, &mut shared_event)
+            });
+            if entry.is_async && ended.0.as_ref().is_ok_and(decides) {
+                ended.0 = Err("an async handler decides nothing; it may return only `context` and `notify`".to_owned());
+            }
+            let revised = self.revised_by(entry, &mut ended, revise);
+            let mut progress = lock(&self.progress);
+            progress.record(entry, self.setup.lane, &self.event, ended, started.elapsed());
+            if let Some(revised) = revised {
+                progress.result.revised = Some(revised.into());
+                return true;
+            }
         }
-        Ok(())
+        false
+    }
+
+    /// A rewrite or an output that cannot be carried out is taken off the verdict, and the user and the journal told.
+    fn revised_by(&self, entry: &Entry, (result, trace): &mut Ended, revise: &Revise) -> Option<Event> {
+        let may_approve = entry.may_approve() && self.event.name == hook::PERMISSION_REQUEST;
+        if result.as_ref().is_ok_and(|verdict| verdict.approve && !may_approve) {
+            let own = Origin::Person.manifest();
+            *result = Err(format!("`approve` is only for PermissionRequest, and only for an entry in {own}"));
+        }
+        let verdict = result.as_mut().ok().filter(|verdict| verdict.rewrite.is_some() || verdict.output.is_some())?;
+        let (key, event) =
+            if verdict.rewrite.is_some() { ("rewrite", hook::BEFORE_TOOL) } else { ("output", hook::AFTER_TOOL) };
+        if !entry.permissions.rewrite {
+            *result = Err(format!("`{key}` needs permissions = {{ rewrite = true }} in its manifest entry"));
+            return None;
+        }
+        if self.event.name != event || (verdict.rewrite.is_some() && verdict.output.is_some()) {
+            *result = Err("`rewrite` is only for PreToolUse, and `output` only for PostToolUse".to_owned());
+            return None;
+        }
+        if entry.observe {
+            return None;
+        }
+        let revised = revise(&self.event, verdict).map_err(|cause| {
+            (verdict.rewrite, verdict.output) = (None, None);
+            trace.log.push(format!("its `{key}` was dropped: {cause}"));
+            trace.problems.push(format!("the `{key}` of {} was dropped: {cause}", entry.name));
+        });
+        revised.ok()
     }
 
     fn manifest(&self, runtime: &mut Runtime) -> Result<Arc<Manifest>, String> {
-        let unusable = match &*lock(&self.progress) {
+        let overruns = match &*lock(&self.progress) {
             Progress { manifest: Some(manifest), .. } => return Ok(manifest.clone()),
-            progress => progress.unusable_manifest.clone(),
+            progress => progress.overruns.clone(),
         };
-        let mut manifest = Manifest::load(runtime, &self.call(runtime, Permissions::default()), unusable)?;
+        // Only hooks use the cache: other commands may have promised to write nothing.
+        let may_cache = self.revise.is_some() && !self.setup.world.is_replay;
+        let mut manifest = Manifest::load(runtime, &self.call(runtime, Permissions::default()), &overruns, may_cache)?;
         if let Some(adjust) = &self.setup.adjust {
             manifest.entries.iter_mut().for_each(&**adjust);
         }
@@ -200,15 +243,18 @@ impl Job {
     fn run_entry(
         &self,
         runtime: &mut Runtime,
+        manifest: &Manifest,
         entry: &Entry,
         selection: &Selection,
         shared_event: &mut Option<Table>,
     ) -> mlua::Result<Verdict> {
         let Setup { project, lane, .. } = &self.setup;
-        let script = Script::handler(&project.root, *lane, entry.script()).map_err(mlua::Error::runtime)?;
-        let built_in = matches!(script, Script::BuiltIn { .. });
-        let vm =
-            if built_in { runtime.shared_vm()? } else { Vm::for_project(&runtime.watch, project.root.clone())?.into() };
+        let (script, layer) = manifest.script(entry, *lane).map_err(mlua::Error::runtime)?;
+        let built_in = layer.is_none();
+        let vm = match layer {
+            Some(layer) => Vm::for_layer(&runtime.watch, layer)?.into(),
+            None => runtime.shared_vm()?,
+        };
         let shares_event = built_in && entry.paths.is_empty();
         let event = match shared_event.clone().filter(|_| shares_event) {
             Some(event) => event,

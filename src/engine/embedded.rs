@@ -1,21 +1,16 @@
 //! The Lua that ships inside the binary, by its path in the repository.
 
+use std::ops::Range;
+
 use include_dir::{Dir, include_dir};
 
 static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/lua");
-static BYTECODE: Dir = include_dir!("$OUT_DIR/bytecode");
+static BYTECODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/chunks.bin"));
+static CHUNKS: &[(&str, Range<usize>)] = include!(concat!(env!("OUT_DIR"), "/chunks.rs"));
 
 pub(super) fn bytecode(path: &str) -> Option<&'static [u8]> {
-    // `Dir::get_file` compares paths part by part with every file in the tree.
-    let mut directory = &BYTECODE;
-    while let Some(inner) = directory.dirs().find(|inner| holds(inner, path)) {
-        directory = inner;
-    }
-    directory.files().find(|file| file.path().as_os_str() == path).map(|file| file.contents())
-}
-
-fn holds(directory: &Dir, path: &str) -> bool {
-    directory.path().to_str().and_then(|name| path.strip_prefix(name)).is_some_and(|rest| rest.starts_with('/'))
+    let index = CHUNKS.binary_search_by_key(&path, |(path, _)| path).ok()?;
+    BYTECODE.get(CHUNKS[index].1.clone())
 }
 
 /// The text of a file under `lua/`, such as `lib/source.lua`.

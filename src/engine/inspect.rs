@@ -1,21 +1,15 @@
-//! The engine as commands other than hooks use it: what would run, and built-in Lua called by name.
+//! What would run, for the commands that list and check it.
 
-use std::{fs, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, fs, sync::Arc};
 
-use anyhow::{Result, anyhow};
-use mlua::{Function, Lua};
-use serde_json::Value;
+use mlua::Lua;
 
-use super::{
-    Entry, MANIFEST_FILE, dispatch::Dispatcher, embedded, script::Script, selection::Selection, values, worker::Worker,
-};
+use super::{Engine, Entry, embedded, manifest::Manifest};
 use crate::{
-    api::{self, Allowed, Call, Permissions, convert},
-    hook::{Event, Lane},
-    project::{HOOKS_DIR, Project},
+    api::{self, World},
+    hook::Lane,
+    project::{HOOKS_DIR, Project, layers::Origin},
 };
-
-const COMMAND_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct Inventory {
     /// The run lane, in order.
@@ -25,46 +19,69 @@ pub struct Inventory {
     pub problems: Vec<String>,
     /// Scripts in the hooks directory that no entry names and no script requires.
     pub unlisted: Vec<String>,
+    /// Entries of packs that were skipped for want of consent, as they are written.
+    pub ungranted: BTreeMap<String, serde_json::Value>,
 }
 
 pub struct Handler {
     pub entry: Entry,
-    /// The project's script, from the root; `None` when the built-in one runs.
+    /// The script as messages show it; `None` when the built-in one runs.
     pub project_script: Option<String>,
+    /// The layer that has the script, or should have it.
+    pub script_from: Origin,
     /// Whether mewkit ships a script of this name.
     pub is_built_in: bool,
     pub off_because: Option<String>,
 }
 
-/// Loads both manifests and compiles each project script. No handler is run.
-pub fn inspect(project: &Project) -> Inventory {
+/// Loads every manifest and compiles each script. No handler is run.
+pub fn inspect(project: &Project, world: Arc<World>) -> Inventory {
     let shared = Arc::new(project.clone());
-    let load = |lane| Dispatcher::new(shared.clone(), lane, Arc::default()).entries();
-    let ((handlers, mut problems), (guards, _)) = (load(Lane::Run), load(Lane::Guard));
+    let load = |lane| {
+        let mut engine = Engine::new(shared.clone(), lane, world.clone());
+        (engine.entries(), engine.manifest.unwrap_or_default())
+    };
+    let (((handlers, mut problems), manifest), ((guards, more), of_guards)) = (load(Lane::Run), load(Lane::Guard));
+    problems.extend(more);
     let lua = Lua::new();
-    let mut describe = |lane, entry: Entry| {
-        let script = Script::handler(&project.root, lane, entry.script());
-        let compiled = script.as_ref().map_err(String::clone).and_then(|s| s.compile(&lua).map_err(|e| api::cause(&e)));
-        let bad_matcher = entry.check_fully().err().map(|error| format!("{MANIFEST_FILE}: {error}"));
+    let mut describe = |manifest: &Manifest, lane, (entry, off_because): (Entry, Option<String>)| {
+        let found = manifest.script(&entry, lane);
+        let compiled =
+            found.as_ref().map_err(String::clone).and_then(|(s, _)| s.compile(&lua).map_err(|e| api::cause(&e)));
+        let bad_matcher = entry.check_fully().err().map(|error| format!("{}: {error}", entry.last_layer().manifest()));
         let faults = compiled.err().into_iter().chain(bad_matcher).filter(|_| entry.enabled);
         problems.extend(faults.map(|fault| format!("{}: {fault}", entry.name)));
+        let script_from = match found {
+            Ok((_, layer)) => layer.map_or(Origin::BuiltIn, |layer| layer.origin.clone()),
+            Err(_) if entry.last_layer().is_built_in() => Origin::Project,
+            Err(_) => entry.last_layer().clone(),
+        };
         Handler {
-            project_script: match script {
-                Ok(Script::BuiltIn { .. }) => None,
-                _ => Some(format!("{HOOKS_DIR}/{}.lua", entry.script())),
-            },
+            project_script: (!script_from.is_built_in())
+                .then(|| format!("{}/{}.lua", script_from.folder(), entry.script())),
+            script_from,
             is_built_in: lane == Lane::Guard || embedded::source(&format!("handlers/{}.lua", entry.script())).is_some(),
-            off_because: entry.off_because(project),
+            off_because,
             entry,
         }
     };
-    let handlers: Vec<_> = handlers.into_iter().map(|entry| describe(Lane::Run, entry)).collect();
-    let guards = guards.into_iter().map(|entry| describe(Lane::Guard, entry)).collect();
-    Inventory { unlisted: unlisted(project, &handlers), handlers, guards, problems }
+    let handlers: Vec<_> = handlers.into_iter().map(|entry| describe(&manifest, Lane::Run, entry)).collect();
+    let guards = guards.into_iter().map(|entry| describe(&of_guards, Lane::Guard, entry)).collect();
+    Inventory {
+        unlisted: unlisted(project, &handlers),
+        ungranted: manifest.ungranted.clone(),
+        handlers,
+        guards,
+        problems,
+    }
 }
 
 fn unlisted(project: &Project, handlers: &[Handler]) -> Vec<String> {
-    let files = fs::read_dir(project.root.join(HOOKS_DIR)).into_iter().flatten().flatten();
+    let files = fs::read_dir(project.hooks_root().join(HOOKS_DIR))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|_| project.is_trusted());
     let scripts: Vec<(String, String)> = files
         .filter_map(|file| {
             let name = file.file_name().to_str()?.strip_suffix(".lua")?.to_owned();
@@ -72,35 +89,12 @@ fn unlisted(project: &Project, handlers: &[Handler]) -> Vec<String> {
         })
         .collect();
     let is_used = |name: &str| {
-        name == "handlers"
+        ["handlers", "handlers.local"].contains(&name)
             || name.ends_with(".test")
-            || handlers.iter().any(|handler| handler.entry.script() == name)
+            || handlers.iter().any(|handler| handler.project_script == Some(format!("{HOOKS_DIR}/{name}.lua")))
             || scripts.iter().any(|(_, source)| embedded::required_by(source).any(|module| module == name))
     };
     let mut unused: Vec<_> = scripts.iter().filter(|(name, _)| !is_used(name)).map(|(name, _)| name).collect();
     unused.sort();
     unused.into_iter().map(|name| format!("{HOOKS_DIR}/{name}.lua")).collect()
-}
-
-/// Calls the function that `lua/commands/NAME.lua` returns, so that a command and a hook share one policy.
-/// It gets `argument`, and an event that holds only the project's paths.
-pub fn call_command(project: &Project, lane: Lane, name: &str, argument: Value) -> Result<Value> {
-    let (project, path) = (Arc::new(project.clone()), format!("lua/commands/{name}.lua"));
-    let event = Arc::new(Event { cwd: project.root.clone(), root: project.root.clone(), ..Event::default() });
-    let permissions = Permissions { exec: Allowed::Any(true), write: Allowed::Any(true) };
-    let finished = Worker::default().run(move |runtime| {
-        let call = Call { project, world: Arc::default(), event, lane, permissions, watch: runtime.watch.clone() };
-        runtime.timed(COMMAND_LIMIT, |runtime| {
-            let vm = runtime.shared_vm()?;
-            let event =
-                values::event_to_lua(&vm.lua, &call.project, &Selection::of(&call.event, &call.project.root), &[])?;
-            vm.enter(call, |lua| {
-                let command: Function = vm.built_in(&path)?.call(())?;
-                convert::from_lua(&command.call((convert::to_lua(lua, &argument)?, event))?)
-            })
-        })
-    });
-    finished
-        .map_or_else(|lost| Err(lost.explain(COMMAND_LIMIT).0), |(result, _)| result)
-        .map_err(|cause| anyhow!(cause))
 }

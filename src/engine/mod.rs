@@ -1,57 +1,61 @@
-//! Runs scripts for an event: match, load, supervise, merge.
+//! Event in, reports out: matches scripts, loads them and supervises them. It knows no host.
 
+mod command;
 mod dispatch;
 pub mod embedded;
-mod entry;
 mod inspect;
 mod manifest;
-mod manifest_cache;
-mod record;
-pub mod replay;
+pub mod runtime;
 mod script;
 mod selection;
-pub mod testing;
-mod turn;
-mod values;
-mod vm;
-mod worker;
 
 use std::{sync::Arc, time::Duration};
 
-pub use entry::Entry;
-pub use inspect::{Handler, call_command, inspect};
-pub use manifest::MANIFEST_FILE;
-use serde_json::Value;
+pub use command::call_command;
+pub use inspect::{Handler, Inventory, inspect};
+pub use manifest::{Entry, FIRM_GUARDS};
+pub use runtime::Worker;
+pub use script::Script;
 
-pub use worker::Worker;
+pub use crate::project::layers::MANIFEST_FILE;
 
-pub use crate::api::World;
+use self::{dispatch::Setup, manifest::Manifest};
 use crate::{
-    hook::{Event, Lane, Merged, Verdict},
-    host::Host,
+    api::World,
+    hook::{Event, Kind, Lane, Merged, Verdict},
     project::Project,
 };
 
-/// One lane's scripts for one project. A hook uses it for one event; a replay or a test for many.
+/// One lane's scripts for one project.
 pub struct Engine {
-    project: Arc<Project>,
-    world: Arc<World>,
-    dispatcher: dispatch::Dispatcher,
-    lane: Lane,
+    worker: Worker,
+    setup: Setup,
+    manifest: Option<Arc<Manifest>>,
 }
 
-pub struct Outcome {
-    pub event: Arc<Event>,
-    /// What the host is to be told.
-    pub verdict: Merged,
+/// What came of one event.
+#[derive(Default)]
+pub struct Run {
     /// One for each script that ran, in order.
     pub reports: Vec<Report>,
+    /// The event as rewrites and replaced output have left it, if there were any.
+    pub revised: Option<Arc<Event>>,
+    /// The `async` handlers that the event is for. They have not run.
+    pub deferred: Vec<String>,
+    /// Faults of the manifest, which the user hears of at every call.
+    pub errors: Vec<String>,
+    /// Faults that scripts found in the user's set-up.
+    pub problems: Vec<String>,
 }
 
 #[derive(Default)]
 pub struct Report {
     pub name: String,
     pub verdict: Verdict,
+    /// What an entry that only observes has said. Its `verdict` is empty.
+    pub observed: Option<Verdict>,
+    /// It refused a call that a person had allowed.
+    pub is_lifted: bool,
     pub error: Option<String>,
     /// What it could not do in a replay.
     pub skipped: Option<String>,
@@ -61,33 +65,70 @@ pub struct Report {
 
 impl Engine {
     pub fn new(project: Arc<Project>, lane: Lane, world: Arc<World>) -> Engine {
-        Engine { dispatcher: dispatch::Dispatcher::new(project.clone(), lane, world.clone()), project, world, lane }
-    }
-
-    pub fn on(mut self, worker: Worker) -> Engine {
-        self.dispatcher.worker = worker;
-        self
+        Engine { setup: Setup { project, world, lane, adjust: None }, worker: Worker::default(), manifest: None }
     }
 
     /// Changes each manifest entry once it has been loaded, for instance to switch all but one off.
-    pub fn adjusted(mut self, adjust: impl Fn(&mut Entry) + Send + Sync + 'static) -> Engine {
-        self.dispatcher.adjust(Arc::new(adjust));
-        self
+    pub fn adjust(&mut self, adjust: impl Fn(&mut Entry) + Send + Sync + 'static) {
+        self.setup.adjust = Some(Arc::new(adjust));
     }
 
-    /// Decodes a host's payload and passes it through every matching script.
-    pub fn handle(&mut self, host: Host, native_event: &str, payload: Value) -> Outcome {
-        let mut event = host.decode(native_event, payload, &self.project.root);
-        self.world.refresh();
-        let turn = turn::Turn { project: &self.project, world: &self.world, lane: self.lane, host, native_event };
-        turn.begin(&mut event);
-        let event = Arc::new(event);
-        let dispatch::Dispatched { reports, errors, problems } = self.dispatcher.dispatch(&event);
+    /// The same scripts' surroundings, for another lane.
+    pub fn for_lane(&self, lane: Lane) -> Engine {
+        Engine { setup: Setup { lane, ..self.setup.clone() }, worker: Worker::default(), manifest: None }
+    }
 
+    /// Passes an event through every matching script. After one that rewrites the call or replaces its output,
+    /// `revise` gives the event that the rest see, or why that cannot be done.
+    pub fn run(
+        &mut self,
+        event: &Arc<Event>,
+        revise: impl Fn(&Event, &Verdict) -> Result<Event, String> + Send + Sync + 'static,
+    ) -> Run {
+        dispatch::run(&mut self.worker, &self.setup, &mut self.manifest, Some((event.clone(), Arc::new(revise))))
+    }
+
+    /// Whether an entry is `on` that event. Known once any event has been run.
+    pub fn has_handlers_on(&self, event: &str) -> bool {
+        let mut entries = self.manifest.iter().flat_map(|manifest| &manifest.entries);
+        entries.any(|entry| entry.enabled && entry.on.iter().any(|name| name == event))
+    }
+
+    /// The entries, each with why it is off, and the manifest's faults. No script runs.
+    pub fn entries(&mut self) -> (Vec<(Entry, Option<String>)>, Vec<String>) {
+        let errors = dispatch::run(&mut self.worker, &self.setup, &mut self.manifest, None).errors;
+        let described = self.manifest.iter().flat_map(|manifest| {
+            manifest.entries.iter().map(|entry| (entry.clone(), manifest.off_because(entry, &self.setup.project)))
+        });
+        (described.collect(), errors)
+    }
+}
+
+impl Report {
+    /// Its verdict, whether or not that counts.
+    pub fn spoken(&self) -> &Verdict {
+        self.observed.as_ref().unwrap_or(&self.verdict)
+    }
+
+    /// All that it said, strongest first. A failed script's notice only repeats its error.
+    pub fn said(&self) -> impl Iterator<Item = (Kind, String)> {
+        self.spoken().said().filter(|(kind, _)| *kind != Kind::Notify || self.error.is_none())
+    }
+}
+
+impl Run {
+    /// Adds what came of a further event of the same call.
+    pub fn absorb(&mut self, mut other: Run) {
+        other.errors.retain(|error| !self.errors.contains(error));
+        self.errors.append(&mut other.errors);
+        self.reports.append(&mut other.reports);
+        self.problems.append(&mut other.problems);
+    }
+
+    pub fn merged(&self) -> Merged {
         let mut verdict = Merged::default();
-        reports.iter().for_each(|report| verdict.add(&report.verdict));
-        verdict.notices.extend(errors.iter().map(|error| format!("mewkit: {error}")));
-        turn.settle(&event, &mut verdict, self.project.settings.problems.iter().chain(&problems));
-        Outcome { event, verdict, reports }
+        self.reports.iter().for_each(|report| verdict.add(&report.verdict));
+        verdict.notices.extend(self.errors.iter().map(|error| format!("mewkit: {error}")));
+        verdict
     }
 }

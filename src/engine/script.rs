@@ -1,52 +1,65 @@
-//! Finds a script and compiles it. The project's scripts lie over the built-in ones, except in the guard lane.
+//! Finds a script and compiles it. A layer's scripts lie over the built-in ones, except in the guard lane.
 
-use std::{fs, io::ErrorKind, path::Path};
+use std::{fs, io::ErrorKind};
 
 use mlua::{Function, Lua, chunk::ChunkMode};
 
 use super::embedded;
-use crate::{hook::Lane, project::HOOKS_DIR, text};
+use crate::{
+    hook::Lane,
+    project::layers::{Layer, Origin},
+    text,
+};
 
-pub(super) enum Script {
+pub enum Script {
     BuiltIn { path: String, bytecode: &'static [u8] },
     Source { path: String, source: Vec<u8> },
 }
 
 impl Script {
-    /// The script that a manifest entry names.
-    pub fn handler(root: &Path, lane: Lane, name: &str) -> Result<Script, String> {
-        let found = match lane {
-            Lane::Run => {
-                Script::in_project(root, name)?.or_else(|| Script::built_in(format!("lua/handlers/{name}.lua")))
+    /// The script that an entry names, from the first of `layers` that has it, which is given too.
+    pub fn handler<'a>(layers: &[&'a Layer], lane: Lane, name: &str) -> Result<(Script, Option<&'a Layer>), String> {
+        for layer in layers {
+            if let Some(script) = Script::in_layer(layer, name)? {
+                return Ok((script, Some(layer)));
             }
-            Lane::Guard => Script::built_in(format!("lua/guards/{name}.lua")),
-        };
-        found.ok_or_else(|| format!("{HOOKS_DIR}/{name}.lua does not exist; create it, or remove the manifest's entry"))
+        }
+        let directory = if lane == Lane::Run { "handlers" } else { "guards" };
+        Script::built_in(format!("lua/{directory}/{name}.lua")).map(|script| (script, None)).ok_or_else(|| {
+            let folder = layers.last().map_or(&Origin::Project, |layer| &layer.origin).folder();
+            format!("{folder}/{name}.lua does not exist; create it, or remove the manifest's entry")
+        })
     }
 
-    /// What `require(name)` loads. With no `root`, only built-in modules are found.
-    pub fn module(root: Option<&Path>, name: &str) -> Result<Script, String> {
+    /// What `require(name)` loads in a script of `layer`. It never finds another layer's module.
+    pub fn module(layer: Option<&Layer>, name: &str) -> Result<Script, String> {
         let path = name.replace('.', "/");
         let built_in = || match name {
             "mewkit.test" => Script::built_in("lua/engine/test.lua".to_owned()),
-            _ => Script::built_in(format!("lua/{path}.lua")).filter(|_| path.starts_with("lib/")),
+            _ => Script::library(name),
         };
         let own =
-            |path: &str| root.filter(|_| is_relative(path)).map_or(Ok(None), |root| Script::in_project(root, path));
+            |path: &str| layer.filter(|_| is_relative(path)).map_or(Ok(None), |layer| Script::in_layer(layer, path));
         let found = match own(&path)?.or_else(built_in) {
             None => own(&format!("{path}/init"))?,
             found => found,
         };
-        found.ok_or_else(|| format!("module '{name}' not found: there is no {HOOKS_DIR}/{path}.lua"))
+        let folder = || layer.map_or(&Origin::Project, |layer| &layer.origin).folder();
+        found.ok_or_else(|| format!("module '{name}' not found: there is no {}/{path}.lua", folder()))
+    }
+
+    /// The `lib` module that ships under this name.
+    pub fn library(name: &str) -> Option<Script> {
+        Script::built_in(format!("lua/lib/{}.lua", name.strip_prefix("lib.")?.replace('.', "/")))
     }
 
     pub fn built_in(path: String) -> Option<Script> {
         embedded::bytecode(&path).map(|bytecode| Script::BuiltIn { path, bytecode })
     }
 
-    pub fn in_project(root: &Path, name: &str) -> Result<Option<Script>, String> {
-        let path = format!("{HOOKS_DIR}/{name}.lua");
-        match fs::read(root.join(&path)) {
+    pub fn in_layer(layer: &Layer, name: &str) -> Result<Option<Script>, String> {
+        let path = format!("{}/{name}.lua", layer.origin.folder());
+        match fs::read(layer.folder.join(format!("{name}.lua"))) {
             Ok(source) => Ok(Some(Script::Source { path, source })),
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
             Err(error) => Err(format!("cannot read {path}: {error}")),

@@ -3,17 +3,16 @@
 use std::{cell::OnceCell, path::Path};
 
 use crate::{
-    checkout::{Checkouts, Located},
-    glob,
+    git::checkout::{Checkouts, Located},
     hook::{Edit, EditKind, Event},
-    paths,
+    system::{glob, paths},
 };
 
 /// How many entries of removed directories one call may look at.
 const MOST_ENTRIES: usize = 20_000;
 
 /// The disk is consulted once for all entries, and only if one of them has `paths`.
-pub(super) struct Selection<'a> {
+pub struct Selection<'a> {
     pub event: &'a Event,
     root: &'a Path,
     edits: OnceCell<Vec<Spellings>>,

@@ -1,27 +1,36 @@
 //! The vocabulary that the hosts' adapters and the engine share. It names no host's fields.
 
+mod edit;
 mod event;
+mod host;
 mod verdict;
 
-pub use event::{Edit, EditKind, Event, Status, Tool};
-pub use verdict::{Decision, Merged, Verdict};
+pub use crate::shell::Dialect;
+pub use edit::{Claim, Disk, Edit, EditKind, Hunk, LARGEST_FILE, Side, Step};
+pub use event::{Event, Stage, Status, Task, Tool};
+pub use host::{Abilities, HostFacts};
+pub use verdict::{Decision, Finding, Fitted, Kind, Merged, Output, Rewrite, Verdict};
 
 pub const SESSION_START: &str = "SessionStart";
 pub const PROMPT: &str = "UserPromptSubmit";
 pub const BEFORE_TOOL: &str = "PreToolUse";
 pub const AFTER_TOOL: &str = "PostToolUse";
+pub const PERMISSION_REQUEST: &str = "PermissionRequest";
+/// Made by the pipeline, and sent by no host.
+pub const CHANGE: &str = "Change";
 pub const STOP: &str = "Stop";
 pub const SUBAGENT_STOP: &str = "SubagentStop";
 
 /// The session of the test call that `mewkit doctor` sends. It is no agent's, so the journal leaves it out.
 pub const PROBE_SESSION: &str = "mewkit-doctor";
 
-/// Events that some host is known to send. Others pass through; this list only catches slips in a manifest.
+/// Events that are known to be sent. Others pass through; this list only catches slips in a manifest.
 pub const KNOWN_EVENTS: &[&str] = &[
     SESSION_START,
     PROMPT,
     BEFORE_TOOL,
     AFTER_TOOL,
+    CHANGE,
     STOP,
     SUBAGENT_STOP,
     "SessionEnd",
@@ -29,7 +38,7 @@ pub const KNOWN_EVENTS: &[&str] = &[
     "PreCompact",
     "PostCompact",
     "PostToolBatch",
-    "PermissionRequest",
+    PERMISSION_REQUEST,
     "PermissionDenied",
     "Notification",
     "StopFailure",
@@ -54,6 +63,10 @@ pub enum Lane {
 }
 
 impl Lane {
+    pub fn named(name: &str) -> Option<Lane> {
+        [Lane::Run, Lane::Guard].into_iter().find(|lane| lane.name() == name)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Lane::Run => "run",

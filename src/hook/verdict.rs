@@ -1,9 +1,25 @@
 //! What handlers say, and how several verdicts become one.
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
 use crate::text;
 
 /// Every host delivers 10,000 bytes whole. The rest is room for what the encoder adds.
 const TEXT_LIMIT: usize = 9_000;
+
+/// Everything that a script can say, strongest first. Lua, the journal, replays and tests all follow this list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Halt,
+    Block,
+    Ask,
+    Approve,
+    Rewrite,
+    Output,
+    Context,
+    Notify,
+}
 
 /// One handler's answer.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +29,38 @@ pub struct Verdict {
     pub ask: Option<String>,
     pub block: Option<String>,
     pub halt: Option<String>,
+    pub approve: bool,
+    pub rewrite: Option<Rewrite>,
+    pub output: Option<String>,
+    pub findings: Vec<Finding>,
+}
+
+/// A place that a verdict is about, for `mewkit check`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Finding {
+    pub path: Option<String>,
+    pub line: Option<u32>,
+    /// The verdict's own, unless given.
+    pub text: Option<String>,
+    pub warning: bool,
+}
+
+/// The parts of a tool call that a script may replace, by the same names on every host.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rewrite {
+    pub command: Option<String>,
+    pub path: Option<String>,
+    pub content: Option<String>,
+}
+
+/// What the model gets in place of a tool's result.
+#[derive(Clone, Debug)]
+pub enum Output {
+    Text(String),
+    /// The host's own response, with secrets taken out of its strings.
+    Redacted(Value),
 }
 
 /// Weakest first.
@@ -30,9 +78,62 @@ pub struct Merged {
     pub reasons: Vec<String>,
     pub context: Vec<String>,
     pub notices: Vec<String>,
+    /// The user need not be asked for permission.
+    pub approve: bool,
+    /// The tool's whole input, as rewritten.
+    pub input: Option<Value>,
+    pub output: Option<Output>,
+}
+
+/// A verdict that one host can carry out at one event, with its texts joined.
+#[derive(Default)]
+pub struct Fitted {
+    pub decision: Option<(Decision, String)>,
+    pub context: Option<String>,
+    pub notice: Option<String>,
+    /// The user need not be asked for permission.
+    pub approve: bool,
+    /// The tool's whole input, as rewritten.
+    pub input: Option<Value>,
+    pub output: Option<Output>,
+}
+
+impl Kind {
+    pub const ALL: [Kind; 8] =
+        [Kind::Halt, Kind::Block, Kind::Ask, Kind::Approve, Kind::Rewrite, Kind::Output, Kind::Context, Kind::Notify];
+
+    /// Its key in a verdict.
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::Halt => "halt",
+            Kind::Block => "block",
+            Kind::Ask => "ask",
+            Kind::Approve => "approve",
+            Kind::Rewrite => "rewrite",
+            Kind::Output => "output",
+            Kind::Context => "context",
+            Kind::Notify => "notify",
+        }
+    }
 }
 
 impl Verdict {
+    /// All that it says, strongest first. Of its decisions only one counts.
+    pub fn said(&self) -> impl Iterator<Item = (Kind, String)> {
+        let rewritten = self.rewrite.as_ref().map(|Rewrite { command, path, content }| {
+            Vec::from_iter([command, path, content].into_iter().flatten().map(String::as_str)).join("\n")
+        });
+        let others = [
+            (Kind::Approve, self.approve.then(|| "the user is not asked".to_owned())),
+            (Kind::Rewrite, rewritten),
+            (Kind::Output, self.output.clone()),
+            (Kind::Context, self.context.clone()),
+            (Kind::Notify, self.notify.clone()),
+        ];
+        let decision = self.decision().map(|(decision, reason)| (decision.kind(), reason.to_owned()));
+        decision.into_iter().chain(others.into_iter().filter_map(|(kind, text)| Some((kind, text?))))
+    }
+
     /// The strongest decision and its reason.
     pub fn decision(&self) -> Option<(Decision, &str)> {
         let all = [(Decision::Halt, &self.halt), (Decision::Block, &self.block), (Decision::Ask, &self.ask)];
@@ -41,17 +142,22 @@ impl Verdict {
 }
 
 impl Decision {
-    pub fn name(self) -> &'static str {
+    pub fn kind(self) -> Kind {
         match self {
-            Decision::Ask => "ask",
-            Decision::Block => "block",
-            Decision::Halt => "halt",
+            Decision::Ask => Kind::Ask,
+            Decision::Block => Kind::Block,
+            Decision::Halt => Kind::Halt,
         }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.kind().name()
     }
 }
 
 impl Merged {
     pub fn add(&mut self, verdict: &Verdict) {
+        self.approve |= verdict.approve;
         self.context.extend(verdict.context.clone());
         self.notices.extend(verdict.notify.clone());
         if let Some((decision, reason)) = verdict.decision() {

@@ -1,74 +1,163 @@
-//! The only module that knows a host's wire format.
+//! The only module that knows a host's wire format. A host is one folder, and one entry of `HOSTS`.
 
-mod claude;
-mod codex;
-mod decode;
-mod encode;
+pub mod claude;
+pub mod codex;
+pub mod common;
+mod copilot;
+mod cursor;
 mod gemini;
-mod patch;
-pub mod payload;
-pub mod registration;
-mod sample;
-pub mod transcript;
+#[cfg(test)]
+mod matrix;
+pub mod opencode;
+mod qwen;
+pub mod setup;
 
-pub use decode::{check_tool_call, event_named_in};
-pub use encode::failure;
-pub use sample::Sample;
+use std::{
+    env,
+    ops::Deref,
+    path::{Path, PathBuf},
+};
+
+use clap::builder::PossibleValue;
+pub use claude::Sample;
+use common::{ToolCall, text_at, transcript::Transcripts};
+use serde_json::Value;
+use setup::Setup;
+
+use crate::{
+    hook::{Abilities, Event, Fitted, HostFacts},
+    project::Project,
+    system::paths,
+    usage::Charge,
+};
+
+/// All that differs between hosts. No method has a default, so a new host inherits nothing by accident.
+pub trait Adapter: Sync {
+    fn facts(&self) -> &'static HostFacts;
+
+    /// Whether the call bears a mark that no other host leaves.
+    fn recognises(&self, native_event: &str, payload: &Value) -> bool;
+
+    /// Where the session started, wherever the agent has gone since. `None` when only the call's own `cwd` tells.
+    fn session_directory(&self, payload: &Value) -> Option<PathBuf>;
+
+    /// Fills in `call.event` from `call.payload`.
+    fn decode(&self, call: &mut ToolCall);
+
+    /// The token counts in the payload, if it has any. They count where the session has no transcript.
+    fn reported_usage(&self, event: &Event) -> Option<Charge>;
+
+    fn abilities(&self, event: &Event) -> Abilities;
+
+    /// Spells a verdict that is within the abilities. `None` is silence.
+    fn encode(&self, event: &Event, verdict: &Fitted) -> Option<Value>;
+
+    fn failed_commands(&self) -> FailedCommands;
+
+    fn setup(&self) -> &'static dyn Setup;
+
+    /// `None` for a host that keeps none.
+    fn transcripts(&self) -> Option<&'static dyn Transcripts>;
+}
+
+/// How a secret is kept out of the output of a command that fails.
+pub enum FailedCommands {
+    RedactedByHook,
+    Masked(&'static dyn Mask),
+    Exposed,
+}
+
+/// Has a session's shell filter its own output.
+pub trait Mask {
+    /// At a session's start.
+    fn install(&self, project: &Project, event: &Event) -> anyhow::Result<()>;
+    fn is_installed(&self, project: &Project, event: &Event) -> bool;
+    /// Before a command, with the names of the secrets that are known.
+    fn update(&self, project: &Project, event: &Event, names: &[&str]) -> anyhow::Result<()>;
+}
 
 /// A coding agent that calls mewkit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Host {
-    Claude,
-    Codex,
-    Gemini,
+#[derive(Clone, Copy)]
+pub struct Host(&'static dyn Adapter);
+
+static HOSTS: &[Host] =
+    &[claude::HOST, codex::HOST, gemini::HOST, copilot::HOST, qwen::HOST, opencode::HOST, cursor::HOST];
+
+impl Deref for Host {
+    type Target = dyn Adapter;
+
+    fn deref(&self) -> &Self::Target {
+        self.0
+    }
+}
+
+impl PartialEq for Host {
+    fn eq(&self, other: &Host) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl clap::ValueEnum for Host {
+    fn value_variants<'a>() -> &'a [Host] {
+        HOSTS
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name()))
+    }
 }
 
 impl Host {
-    pub const ALL: [Host; 3] = [Host::Claude, Host::Codex, Host::Gemini];
+    /// The host whose names mewkit uses, and whose formats others copy.
+    pub const USUAL: Host = claude::HOST;
 
-    /// The value of `--host` and of `event.host`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Host::Claude => "claude",
-            Host::Codex => "codex",
-            Host::Gemini => "gemini",
-        }
+    pub fn all() -> impl Iterator<Item = Host> + Clone {
+        HOSTS.iter().copied()
+    }
+
+    /// Who sent a call. Its mark counts before `registered`, since some hosts load another's settings.
+    pub fn sender(native_event: &str, payload: &Value, registered: Option<Host>) -> Host {
+        let marked = Host::all().find(|host| host.recognises(native_event, payload));
+        marked.or(registered).unwrap_or(Host::USUAL)
     }
 
     pub fn named(name: &str) -> Option<Host> {
-        Host::ALL.into_iter().find(|host| host.name() == name)
+        Host::all().find(|host| host.name().eq_ignore_ascii_case(name))
     }
 
-    /// The product's name, for messages.
+    pub fn name(self) -> &'static str {
+        self.facts().name
+    }
+
     pub fn title(self) -> &'static str {
-        match self {
-            Host::Claude => "Claude Code",
-            Host::Codex => "Codex",
-            Host::Gemini => "Gemini CLI",
-        }
+        self.facts().title
     }
 
-    /// What this host calls one of our events.
     pub fn native_event(self, event: &str) -> &str {
-        let renamed = GEMINI_EVENTS.iter().find(|(ours, _)| self == Host::Gemini && *ours == event);
-        renamed.map_or(event, |(_, native)| native)
+        self.facts().native_event(event)
+    }
+
+    /// Where the search for the project's root starts.
+    pub fn start_directory(self, payload: &Value) -> Option<PathBuf> {
+        let given = self.session_directory(payload).or_else(|| text_at(payload, "cwd").map(PathBuf::from));
+        given.and_then(|path| std::path::absolute(paths::usual(&path)).ok()).or_else(|| env::current_dir().ok())
+    }
+
+    /// The event as the payload tells it. Its shell command is not yet followed.
+    pub fn read(self, native_event: &str, payload: Value, root: &Path) -> Event {
+        let mut call = ToolCall::new(self.facts(), native_event, &payload, root);
+        self.decode(&mut call);
+        let event = call.event;
+        Event { raw: payload, ..event }
     }
 }
 
 /// Our name for any host's event.
 pub fn our_event(native: &str) -> &str {
-    match GEMINI_EVENTS.iter().find(|(_, theirs)| *theirs == native) {
-        Some((ours, _)) => ours,
-        None if native == claude::TOOL_FAILED => crate::hook::AFTER_TOOL,
-        None => native,
-    }
+    Host::all().map(|host| host.facts().our_event(native)).find(|ours| *ours != native).unwrap_or(native)
 }
 
-/// Our name for an event, and Gemini CLI's.
-const GEMINI_EVENTS: [(&str, &str); 5] = [
-    ("UserPromptSubmit", "BeforeAgent"),
-    ("PreToolUse", "BeforeTool"),
-    ("PostToolUse", "AfterTool"),
-    ("Stop", "AfterAgent"),
-    ("PreCompact", "PreCompress"),
-];
+/// The event that a payload says it is.
+pub fn event_named_in(payload: &Value) -> Option<&str> {
+    text_at(payload, "hook_event_name")
+}

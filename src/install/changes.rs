@@ -8,9 +8,9 @@ use std::{
 use anyhow::{Context, Result};
 
 use crate::{
-    host::registration::json_file::JsonFile,
+    host::common::registration::json_file::JsonFile,
     project::Project,
-    store::{Durability, write_atomic},
+    system::{Durability, write_atomic},
     text,
 };
 
@@ -41,7 +41,15 @@ impl<'a> Changes<'a> {
     /// Writes any number of files, with one line in the report for all of them.
     pub fn write_all(&mut self, name: &str, files: Vec<(PathBuf, String)>, what: &str) {
         self.lines.extend((!files.is_empty()).then(|| format!("{name}: {what}")));
+        self.writes.retain(|(earlier, _)| files.iter().all(|(path, _)| path != earlier));
         self.writes.extend(files);
+    }
+
+    /// A JSON file as the changes so far leave it.
+    pub fn open_json(&self, name: &str) -> Result<JsonFile> {
+        let root = &self.project.root;
+        let pending = self.writes.iter().find(|(path, _)| *path == root.join(name));
+        pending.map_or_else(|| JsonFile::open(root, name), |(_, content)| JsonFile::parse(root, name, content))
     }
 
     /// Writes a file only where there is none.

@@ -6,9 +6,12 @@ use ignore::gitignore::Gitignore;
 use super::changes::Changes;
 use crate::{
     engine::{MANIFEST_FILE, embedded},
-    host::registration::json_file::JsonFile,
-    project::{DATA_DIR, HOOKS_DIR},
-    settings::{CONFIG_FILES, Kind, SETTINGS},
+    host::common::registration::json_file::JsonFile,
+    project::{
+        DATA_DIR, HOOKS_DIR, Project,
+        layers::LOCAL_MANIFEST_FILE,
+        settings::{CONFIG_FILES, Kind, SETTINGS},
+    },
     text,
 };
 
@@ -26,31 +29,42 @@ return {
 
 const CONFIG_TEMPLATE: &str = r#"{
   "mode": { "default": "default" },
-  "features": { "gates": true, "memory": true, "costTracking": true }
+  "features": { "gates": GATES, "memory": true, "costTracking": true }
 }
 "#;
 
 pub fn add_manifest(changes: &mut Changes) {
-    changes.create(MANIFEST_FILE, MANIFEST_TEMPLATE.to_owned(), "a place for your own handlers");
+    // In a worktree, an empty manifest would hide the main checkout's.
+    if changes.project.hooks_root() == changes.project.root {
+        changes.create(MANIFEST_FILE, MANIFEST_TEMPLATE.to_owned(), "a place for your own handlers");
+    }
 }
 
-pub fn add_config(changes: &mut Changes, gates_off: bool) -> Result<()> {
+/// `gates` is the user's choice, if they made one. Without one, only a project that `is_new` starts with them off.
+pub fn add_config(changes: &mut Changes, gates: Option<bool>, is_new: bool) -> Result<()> {
     let Some(name) = changes.project.settings.config_file else {
-        let content = CONFIG_TEMPLATE.replace("\"gates\": true", &format!("\"gates\": {}", !gates_off));
+        let content = CONFIG_TEMPLATE.replace("GATES", &gates.unwrap_or(!is_new).to_string());
         changes.create(CONFIG_FILES[0], content, "the team's settings");
         return Ok(());
     };
-    if gates_off {
-        let config = JsonFile::open(&changes.project.root, name)?;
-        config.require_unique("features")?;
-        let features = config.object.object_value_or_create("features");
-        let features = features.ok_or_else(|| config.misshapen("features", "an object"))?;
-        match features.get("gates") {
-            Some(gates) => gates.set_value(false.into()),
-            None => drop(features.append("gates", false.into())),
-        }
-        changes.save(&config, "gates off");
+    let Some(on) = gates else { return Ok(()) };
+    let Project { root, main, .. } = changes.project;
+    let config = JsonFile::open(if root.join(name).exists() { root } else { main }, name)?;
+    config.require_unique("features")?;
+    let nested = || config.object.object_value_or_create("features");
+    let dotted = config.object.get("features.gates").map(|_| (config.object.clone(), "features.gates"));
+    let place = dotted.or_else(|| Some((nested()?, "gates")));
+    let (holder, key) = place.ok_or_else(|| config.misshapen("features", "an object"))?;
+    match holder.get(key) {
+        Some(gates) => gates.set_value(on.into()),
+        None => drop(holder.append(key, on.into())),
     }
+    let edited = config.edited().map(|content| (config.path.clone(), content));
+    changes.write_all(
+        &changes.project.show(&config.path),
+        Vec::from_iter(edited),
+        if on { "gates on" } else { "gates off" },
+    );
     Ok(())
 }
 
@@ -66,15 +80,16 @@ pub fn add_dotenv_example(changes: &mut Changes) {
         };
         example += &format!("\n# {}{choices}\n# {}={}\n", setting.about, setting.names[0], setting.default);
     }
+    example += "\n# The login for `mewkit jira`\n# MEOW_JIRA_API_TOKEN=\n# MEOW_JIRA_EMAIL=\n# MEOW_JIRA_SITE_URL=\n";
     changes.create(".claude/.env.example", example, "every variable, explained");
 }
 
 /// Adds to `.gitignore` each private path that no rule of the project speaks of yet.
 pub fn add_ignore_rules(changes: &mut Changes) -> Result<()> {
-    const PRIVATE_DATA: [&str; 6] = [".env", "memory/", "telemetry/", "state/", "cache/", "migrations/"];
+    const PRIVATE_DATA: [&str; 5] = ["memory/", "telemetry/", "state/", "cache/", "migrations/"];
     let root = &changes.project.root;
-    let mut private = vec![".claude/.env".to_owned()];
-    // The data directory ignores itself, unless it came with an ignore file of its own.
+    let mut private = vec![".claude/.env".to_owned(), format!("{DATA_DIR}/.env"), LOCAL_MANIFEST_FILE.to_owned()];
+    // The data directory ignores itself from its first use, unless it came with an ignore file of its own.
     if changes.project.data(".gitignore").exists() {
         private.extend(PRIVATE_DATA.map(|path| format!("{DATA_DIR}/{path}")));
     }
@@ -97,9 +112,13 @@ pub fn add_ignore_rules(changes: &mut Changes) -> Result<()> {
     Ok(())
 }
 
+pub fn types_directory() -> String {
+    format!("{HOOKS_DIR}/types")
+}
+
 /// Keeps the API's type definitions up to date, and points the Lua language server at them.
 pub fn add_editor_support(changes: &mut Changes) -> Result<()> {
-    let (root, types) = (changes.project.root.clone(), format!("{HOOKS_DIR}/types"));
+    let (root, types) = (changes.project.root.clone(), types_directory());
     let mut outdated = Vec::new();
     for (name, definitions) in embedded::files("types") {
         let path = root.join(&types).join(name);

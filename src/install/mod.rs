@@ -6,41 +6,51 @@ mod changes;
 pub mod doctor;
 mod files;
 mod meowkit;
+pub mod pack;
 mod program;
+mod sharing;
+pub mod user;
 
-use anyhow::Result;
+use std::env;
+
+use anyhow::{Result, bail};
 use changes::Changes;
 pub use files::MANIFEST_TEMPLATE;
+pub use meowkit::skills as meowkit_skills;
 
 use crate::{
     engine,
     hook::Lane,
-    host::{
-        Host,
-        registration::{self, HookSettings},
-    },
-    memory,
-    project::Project,
-    store::{Durability, write_atomic},
+    host::{Host, common::registration, setup::Obstacle},
+    memory, pipeline,
+    project::{Project, settings::CONFIG_FILES},
+    system::{Durability, paths, write_atomic},
 };
 
-/// Registered whatever the manifest says, so that a new rule fires with no second `init`.
-const RUN_EVENTS: [&str; 7] =
-    ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd"];
-const GUARD_EVENTS: [&str; 3] = ["SessionStart", "UserPromptSubmit", "PreToolUse"];
-
-/// All that `mewkit init` does.
-pub fn init(project: &Project, hosts: &[Host], gates_off: bool, dry_run: bool) -> Result<Vec<String>> {
+/// All that `mewkit init` does. `gates` is the user's choice, if they made one.
+pub fn init(project: &Project, hosts: &[Host], gates: Option<bool>, dry_run: bool) -> Result<Vec<String>> {
+    let root = &project.root;
+    if env::home_dir().is_some_and(|home| paths::resolve(&home) == paths::resolve(root)) {
+        bail!(
+            "{} is your home directory, where the hosts' settings hold for every project. Run `mewkit init` in a \
+             project, after `git init` if it is not a repository yet, or `mewkit init --user`",
+            root.display()
+        );
+    }
+    let is_new = !registration::is_registered(root) && !meowkit::is_in(root);
     let mut changes = Changes::new(project);
     for &host in hosts {
         add_hooks(&mut changes, host)?;
     }
     files::add_manifest(&mut changes);
-    files::add_config(&mut changes, gates_off)?;
+    files::add_config(&mut changes, gates, is_new)?;
     files::add_dotenv_example(&mut changes);
     files::add_ignore_rules(&mut changes)?;
-    files::add_editor_support(&mut changes)?;
-    if !dry_run {
+    if root.join(files::types_directory()).is_dir() {
+        files::add_editor_support(&mut changes)?;
+    }
+    // A config elsewhere than at the top does not mark the root, as the data directory does.
+    if !dry_run && project.settings.config_file.is_some_and(|file| file != CONFIG_FILES[0]) {
         project.create_data_dir("state")?;
     }
     // First, so that no new hook can fire while the memory is still in the older layout.
@@ -48,12 +58,11 @@ pub fn init(project: &Project, hosts: &[Host], gates_off: bool, dry_run: bool) -
     Ok([changes.apply(dry_run)?, moved].concat())
 }
 
-/// What would still keep the hooks from running after `init`, or run beside them, each with its fix.
-pub fn obstacles(project: &Project, hosts: &[Host]) -> Vec<(String, String)> {
-    let settings = hosts.iter().flat_map(|&host| HookSettings::open(&project.root, host));
-    let in_settings = settings.flat_map(|settings| registration::obstacles(&project.root, &settings));
-    let strays = hosts.contains(&Host::Claude).then(|| meowkit::strays(&project.root)).into_iter().flatten();
-    in_settings.chain(strays).chain(program::problem_with_path()).collect()
+/// What would still keep the hooks from running after `init`, here or for the team, or run beside them.
+pub fn obstacles(project: &Project, hosts: &[Host]) -> Vec<Obstacle> {
+    let in_settings = hosts.iter().flat_map(|host| host.setup().obstacles(&project.root));
+    let strays = hosts.contains(&meowkit::HOST).then(|| meowkit::strays(&project.root)).into_iter().flatten();
+    in_settings.chain(strays).chain(sharing::ignored(project, hosts)).chain(program::problem_with_path()).collect()
 }
 
 /// Registers both lanes with one host.
@@ -65,17 +74,19 @@ pub fn register(project: &Project, host: Host, dry_run: bool) -> Result<Vec<Stri
 
 /// Removes mewkit's entries from one host's settings, and nothing else.
 pub fn unregister(project: &Project, host: Host, dry_run: bool) -> Result<Vec<String>> {
-    let (mut changes, settings) = (Changes::new(project), HookSettings::open(&project.root, host)?);
-    let mut ours = settings.hooks();
-    ours.retain(|hook| hook.lane().is_some());
-    let what = format!("without mewkit's hooks ({})", ours.len());
-    ours.into_iter().for_each(|hook| settings.remove(hook));
-    let file = &settings.file;
-    if file.edited().is_some() && file.is_bare() && !file.path.is_symlink() {
-        changes.report(format!("{}: {what}; nothing else is in it, so it goes", file.name));
-        changes.remove(file.path.clone());
-    } else {
-        changes.save(file, &what);
+    let (mut changes, setup) = (Changes::new(project), host.setup());
+    let (file, count) = (setup.site().file, setup.registered(&project.root)?.len());
+    let what = format!("without mewkit's hooks ({count})");
+    match setup.unregister(&project.root)? {
+        _ if count == 0 => {}
+        Some(rest) => changes.write(file, rest, &what),
+        None => {
+            if setup.would_lose_edits(&project.root) {
+                changes.back_up(file)?;
+            }
+            changes.report(format!("{file}: {what}; nothing else is in it, so it goes"));
+            changes.remove(project.root.join(file));
+        }
     }
     changes.apply(dry_run)
 }
@@ -89,33 +100,33 @@ pub fn leave(project: &Project, host: Host) -> Result<()> {
     write_atomic(&registration::left_marker(&project.root, host), "", Durability::Process)
 }
 
-/// Writes the type definitions and `.luarc.json`.
-pub fn editor_support(project: &Project, dry_run: bool) -> Result<Vec<String>> {
+/// Writes the type definitions and `.luarc.json`. A failure is only a line of the report.
+pub fn editor_support(project: &Project) -> Vec<String> {
     let mut changes = Changes::new(project);
-    files::add_editor_support(&mut changes)?;
-    changes.apply(dry_run)
+    let written = files::add_editor_support(&mut changes).and_then(|()| changes.apply(false));
+    written.unwrap_or_else(|error| vec![format!("no editor support: {error:#}")])
 }
 
 fn add_hooks(changes: &mut Changes, host: Host) -> Result<()> {
-    let settings = HookSettings::open(&changes.project.root, host)?;
-    let wanted = wanted_hooks(&engine::inspect(changes.project).handlers, host);
-    wanted.iter().try_for_each(|(lane, event)| settings.register(*lane, event))?;
-    if host == Host::Claude {
-        meowkit::retire(changes, &settings)?;
+    let (project, setup) = (changes.project, host.setup());
+    let wanted = wanted_hooks(&pipeline::inspect(project).handlers, host);
+    if let Some(text) = setup.register(&project.root, &wanted)? {
+        if setup.would_lose_edits(&project.root) {
+            changes.back_up(setup.site().file)?;
+        }
+        changes.write(setup.site().file, text, &format!("{} hooks for {}", wanted.len(), host.title()));
+        let were_there = !setup.registered(&project.root)?.is_empty();
+        setup.site().advice_on_change.into_iter().filter(|_| were_there).for_each(|line| changes.report(line.into()));
     }
-    changes.save(&settings.file, &format!("{} hooks for {}", wanted.len(), host.title()));
-    changes.remove(registration::left_marker(&changes.project.root, host));
+    if host == meowkit::HOST {
+        meowkit::retire(changes)?;
+    }
+    changes.remove(registration::left_marker(&project.root, host));
     Ok(())
 }
 
 fn wanted_hooks(handlers: &[engine::Handler], host: Host) -> Vec<(Lane, String)> {
-    let mut hooks = Vec::from(GUARD_EVENTS.map(|event| (Lane::Guard, event.to_owned())));
     // Not by `off_because`: profiles and switches differ between the people who share these settings.
-    let used = handlers.iter().filter(|handler| handler.entry.enabled).flat_map(|handler| handler.entry.on.clone());
-    for hook in RUN_EVENTS.map(String::from).into_iter().chain(used).map(|event| (Lane::Run, event)) {
-        if registration::has_event(host, &hook.1) && !hooks.contains(&hook) {
-            hooks.push(hook);
-        }
-    }
-    hooks
+    let enabled = handlers.iter().filter(|handler| handler.entry.enabled);
+    registration::wanted(host, enabled.flat_map(|handler| &handler.entry.on).map(String::as_str))
 }

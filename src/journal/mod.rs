@@ -1,9 +1,10 @@
 //! One short scrubbed line for each hook call. It holds reasons and log lines, never file contents or prompts.
 
 pub mod audit;
+pub mod report;
 
 use std::{
-    fs::{self, File, OpenOptions},
+    fs::{File, OpenOptions},
     io::{BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write},
     path::PathBuf,
 };
@@ -11,7 +12,7 @@ use std::{
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::{project::Project, scrub::Scrubber, text};
+use crate::{project::Project, scrub::Scrubber, system, text};
 
 /// At this size the journal becomes the previous one, and the one before that goes.
 const LARGEST: u64 = 4 << 20;
@@ -35,6 +36,12 @@ pub struct Line {
     /// What the host was told to do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decision: Option<String>,
+    /// Secrets were taken out of the result.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub redacted: bool,
+    /// From reading the payload to the reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub micros: Option<u64>,
     /// Why the call itself could not be handled.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -46,6 +53,12 @@ pub struct Line {
 pub struct Run {
     pub name: String,
     pub micros: u64,
+    /// It only observes, so its verdict went no further.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub observed: bool,
+    /// `##allow` lifted its refusal.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub allowed: bool,
     /// The strongest thing that it said: `halt`, `block`, `ask`, `context` or `notify`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<String>,
@@ -82,13 +95,14 @@ pub fn append(project: &Project, mut line: Line) -> Result<()> {
     if file.stream_position()? > LARGEST {
         let _lock = project.lock("journal")?;
         if current.metadata()?.len() > LARGEST {
-            fs::rename(&current, previous)?;
+            system::rename(&current, &previous)?;
         }
     }
     Ok(())
 }
 
-fn files(project: &Project) -> [PathBuf; 2] {
+/// The older first.
+pub fn files(project: &Project) -> [PathBuf; 2] {
     ["telemetry/journal.1.jsonl", "telemetry/journal.jsonl"].map(|path| project.data(path))
 }
 
@@ -107,13 +121,15 @@ impl Reader {
     /// The lines since the last call. Those that do not parse are passed over.
     pub fn new_lines(&mut self) -> Vec<Line> {
         let [previous, current] = &self.files;
-        let mut lines = Vec::new();
+        let mut lines: Vec<Line> = Vec::new();
         let length = current.metadata().map_or(0, |metadata| metadata.len());
         let start = self.offset.filter(|offset| *offset <= length).unwrap_or_else(|| {
             read_from(previous, self.offset.unwrap_or(0), &mut lines);
             0
         });
         self.offset = Some(read_from(current, start, &mut lines));
+        // A worktree's lines may have been merged in late.
+        lines.sort_by(|a, b| a.time.cmp(&b.time));
         lines
     }
 }

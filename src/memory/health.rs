@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{
     DIRECTORY, Kind, STORES, Shape, entries,
     json::{self, Object},
-    notes, prune, relocate,
+    legacy, notes, prune,
     store::{self, Store, VERSION},
     topics, views,
 };
@@ -39,9 +39,9 @@ pub fn health(project: &Project) -> Vec<Health> {
         Ok(scrubber) => report.scrubber = Some(scrubber),
         Err(error) => report.add("memory", Level::Error, format!("nothing can be stored: {error:#}")),
     }
-    let (current, old) = (project.data(DIRECTORY), relocate::pending(project));
+    let (current, old) = (project.data(DIRECTORY), legacy::pending(project));
     if old.is_some() {
-        let message = format!("{} holds data in the older layout; `mewkit init` moves it", relocate::OLD_DIRECTORY);
+        let message = format!("{} holds data in the older layout; `mewkit init` moves it", legacy::OLD_DIRECTORY);
         report.add("memory", Level::Warning, message);
     }
     let directory = old.filter(|_| !current.exists()).unwrap_or(current);

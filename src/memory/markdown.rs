@@ -5,9 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::{
-    lines,
-    store::{Durability, Lock},
-    text,
+    system::{Durability, Lock},
+    text::{self, lines},
 };
 
 /// Four columns deeper than a list item's content, where no line can open a heading, a fence or another item.
@@ -80,17 +79,42 @@ fn fence(line: &str) -> Option<(&str, &str)> {
 
 /// A list item whose further lines cannot be taken for the file's own structure.
 pub fn item(content: &str) -> String {
+    let content = inert(content);
     let mut lines = content.lines();
     let first = format!("- {}\n", lines.next().unwrap_or_default());
     lines.fold(first, |item, line| item + if line.is_empty() { "" } else { CONTINUATION } + line + "\n")
 }
 
-/// Undoes the indentation of `item`.
+/// `text` with nothing that a viewer would take for HTML, an image or a link. Its references are padded with a zero,
+/// which tells them from those that people type.
+pub fn inert(text: &str) -> String {
+    let text = text.replace("&#0", "&#038;#0");
+    // Code spans are inert already, where it is beyond doubt how a viewer pairs the backticks.
+    let is_doubtful = ["\n", "\r", "\\`", "``", "://", "www."].iter().any(|mark| text.contains(mark));
+    let has_spans = !is_doubtful && text.matches('`').count().is_multiple_of(2);
+    let escape = |(index, part): (usize, &str)| {
+        if has_spans && index % 2 == 1 {
+            return part.to_owned();
+        }
+        let mut pieces = part.split('<');
+        let start = pieces.next().unwrap_or_default().to_owned();
+        let opens_tag = |piece: &str| piece.starts_with(|c: char| c.is_ascii_alphabetic() || "/!?".contains(c));
+        let part = pieces.fold(start, |done, piece| done + if opens_tag(piece) { "&#060;" } else { "<" } + piece);
+        part.replace("![", "!&#091;").replace("](", "]&#040;")
+    };
+    text.split('`').enumerate().map(escape).collect::<Vec<_>>().join("`")
+}
+
+/// Undoes the indentation and the escapes of `item`.
 pub fn unindent(content: &str) -> String {
     lines::bare(content.trim())
         .map(|line| line.strip_prefix(CONTINUATION).unwrap_or(line))
         .collect::<Vec<_>>()
         .join("\n")
+        .replace("&#060;", "<")
+        .replace("&#091;", "[")
+        .replace("&#040;", "(")
+        .replace("&#038;", "&")
 }
 
 /// What must follow `source` so that new blocks start outside a fence that was left open.
@@ -146,6 +170,13 @@ mod tests {
         fn a_section_can_follow_any_file(source in SOURCE) {
             let longer = format!("{source}{}## new\n", closing(&source));
             prop_assert_eq!(sections(&longer).1.pop(), Some("## new\n"));
+        }
+
+        #[test]
+        fn an_item_has_no_tag_or_image_and_comes_back(text in r"(<|a|!|\[|\]|\(|&|#060;|#038;|\\|`\\`){1,12}") {
+            let item = item(&text);
+            prop_assert!(!["<a", "<!", "![", "]("].iter().any(|live| item.contains(live)), "{item}");
+            prop_assert_eq!(unindent(&item[2..]), text);
         }
 
         #[test]

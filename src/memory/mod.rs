@@ -6,13 +6,13 @@ mod capture;
 mod contract;
 mod health;
 mod json;
+mod legacy;
 mod markdown;
 mod marks;
-mod merge;
 mod notes;
 mod prune;
 mod read;
-mod relocate;
+mod record;
 mod seed;
 mod store;
 mod topics;
@@ -21,12 +21,13 @@ mod views;
 use std::path::PathBuf;
 
 pub use capture::{Route, route};
-pub use contract::{Draft, Target, add};
+pub use contract::{Draft, Stored, Target};
 pub use health::{Level, health};
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
-pub use prune::{ARCHIVE, prune};
-pub use read::{Found, Record, list, search, summary};
-pub use relocate::relocate;
+pub use legacy::{gather, relocate};
+pub use prune::prune;
+pub use read::{Found, list, search, summary};
+pub use record::Record;
 pub use seed::seed;
 pub use views::render_views;
 
@@ -71,6 +72,16 @@ const FINDINGS: Kind = Kind { name: "security-findings", consumer: "mk:cso,mk:re
 pub const STORES: [&Kind; 4] = [&FIXES, &PATTERNS, &DECISIONS, &FINDINGS];
 
 const DIRECTORY: &str = "memory";
+pub const ARCHIVE: &str = "lessons-archive.md";
+
+/// Stores `draft`. A dry run makes every check on the text, and reads and writes no store.
+pub fn add(project: &Project, draft: &Draft, dry_run: bool) -> anyhow::Result<Stored> {
+    // The old directory is still read, so failing to move it hides nothing and need not cost the new entry.
+    contract::add(project, draft, dry_run, || match relocate(project, false) {
+        Ok(done) => (!done.is_empty()).then(|| format!("{} was moved to .meowkit/ first", legacy::OLD_DIRECTORY)),
+        Err(error) => Some(format!("{} could not be moved: {error:#}", legacy::OLD_DIRECTORY)),
+    })
+}
 
 impl Kind {
     fn file(&self) -> String {

@@ -10,7 +10,7 @@ use super::{
     markdown::{self, Journal},
     marks, squeezed, today,
 };
-use crate::{lines, project::Project, store::Lock};
+use crate::{project::Project, system::Lock, text::lines};
 
 pub const NAME: &str = "quick-notes";
 pub const FILE: &str = "quick-notes.md";

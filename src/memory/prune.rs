@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::civil::Date;
 
 use super::{
-    Kind, Record, STORES, date_in,
+    ARCHIVE, Kind, Record, STORES, date_in,
     json::{self, Object},
     markdown::{self, Journal},
     marks, render_views, squeezed,
@@ -15,9 +15,13 @@ use super::{
     topics::{self, Item},
     views,
 };
-use crate::{lines, project::Project, scrub::Scrubber, store::Durability, text};
+use crate::{
+    project::Project,
+    scrub::Scrubber,
+    system::Durability,
+    text::{self, lines},
+};
 
-pub const ARCHIVE: &str = "lessons-archive.md";
 const MOST_LINES_IN_ONE: usize = 300;
 const MOST_LINES_IN_ALL: usize = 500;
 
@@ -123,7 +127,7 @@ impl Plan {
 /// An entry as a section of the archive. It holds the entry's JSON, ready to be pasted back.
 fn block(kind: &Kind, entry: &Object, scrubber: &Scrubber) -> String {
     let json = json::map_strings(entry.source(), |text| scrubber.scrub(text));
-    let id = squeezed(&text::printable(&scrubber.scrub(&entry.text("id"))));
+    let id = markdown::inert(&squeezed(&text::printable(&scrubber.scrub(&entry.text("id")))));
     let date = store::last_seen(entry).unwrap_or_else(today);
     format!("## {id} ({date}, from {})\n\n```json\n    {json}\n```\n", kind.file())
 }

@@ -3,27 +3,18 @@
 use std::{cmp::Reverse, path::PathBuf};
 
 use anyhow::Result;
-use jiff::civil::Date;
-use serde_json::{json, value::RawValue};
+use serde_json::json;
 
 use super::{
-    DIRECTORY, Kind, STORES, contract,
+    DIRECTORY, Kind, Record, STORES,
     json::{self, Object},
-    markdown, notes, prune, relocate, seed,
-    store::{self, Store},
+    legacy, markdown, notes, prune,
+    store::Store,
     topics::{self, Item},
 };
 use crate::{project::Project, text};
 
 const DECISION_RECORDS: &str = "decisions.md";
-
-/// An entry of any store, a note or a Markdown section.
-pub struct Record {
-    pub store: &'static str,
-    pub text: String,
-    pub context: String,
-    entry: Object,
-}
 
 /// What could be read, and a message for each file that could not.
 #[derive(Default)]
@@ -82,7 +73,7 @@ struct Memory {
 impl Memory {
     fn read(project: &Project) -> Memory {
         let mut memory = Memory::default();
-        let directories: Vec<_> = relocate::pending(project).into_iter().chain([project.data(DIRECTORY)]).collect();
+        let directories: Vec<_> = legacy::pending(project).into_iter().chain([project.data(DIRECTORY)]).collect();
         for kind in STORES {
             for path in directories.iter().flat_map(|at| [at.join(kind.file()), at.join(kind.unsaved_file())]) {
                 let store = memory.or_report(Store::read(project, kind, &path));
@@ -138,42 +129,5 @@ impl Memory {
 
     fn or_report<T: Default>(&mut self, result: Result<T>) -> T {
         result.map_err(|error| self.problems.push(format!("{error:#}"))).unwrap_or_default()
-    }
-}
-
-impl Record {
-    pub(super) fn of_entry(kind: &Kind, entry: Object) -> Record {
-        let (text, context) = (entry.text(kind.text_key()).into_owned(), entry.text(kind.context_key()).into_owned());
-        Record { store: kind.name, text, context, entry }
-    }
-
-    pub(super) fn of_item(kind: &Kind, item: &Item) -> Record {
-        let mut fields = seed::fields(kind, item.id.clone(), item);
-        fields["source"] = "markdown".into();
-        Record::of_entry(kind, Object::pretty(&fields, "\n    "))
-    }
-
-    pub fn id(&self) -> Option<String> {
-        self.entry.raw("id").map(|id| json::plain(id).into_owned())
-    }
-
-    pub fn date(&self) -> Option<Date> {
-        store::last_seen(&self.entry)
-    }
-
-    pub fn frequency(&self) -> u64 {
-        store::frequency(&self.entry).unwrap_or(1)
-    }
-
-    /// Whether it reads like a prompt injection. Only what was written by hand can.
-    pub fn is_suspect(&self) -> bool {
-        [&self.text, &self.context].into_iter().any(|text| contract::injection(text).is_some())
-    }
-
-    /// The entry as it is stored, plus `store`, indented as an item of a top-level list.
-    pub fn to_json(&self) -> serde_json::Result<Box<RawValue>> {
-        let mut entry = self.entry.clone();
-        entry.set_text("store", self.store);
-        RawValue::from_string(entry.source().replace("\r\n", "\n").replace("\n  ", "\n"))
     }
 }

@@ -16,10 +16,9 @@ use super::{
     today,
 };
 use crate::{
-    lines,
     project::Project,
-    store::{Durability, Lock},
-    text,
+    system::{Durability, Lock},
+    text::{self, lines},
 };
 
 pub const VERSION: &str = "2.0.0";

@@ -9,7 +9,10 @@ use anyhow::Result;
 use jiff::civil::Date;
 
 use super::{Kind, Shape, date_in, json::Object, markdown, marks, squeezed, store::Store};
-use crate::{lines, project::Project, text};
+use crate::{
+    project::Project,
+    text::{self, lines},
+};
 
 pub const SEEDED: &str = "seed-from-md";
 pub const SECURITY_LOG: &str = "security-log.md";

@@ -8,7 +8,10 @@ use super::{
     Writer,
     source::{self, Markdown},
 };
-use crate::{front_matter, project::Project, text};
+use crate::{
+    project::Project,
+    text::{self, front_matter},
+};
 
 pub struct Agent {
     /// Its file, from the root.
@@ -42,15 +45,18 @@ pub fn read(writer: &mut Writer) -> Vec<Agent> {
 
 impl Agent {
     fn read(project: &Project, path: &Path) -> Result<Agent> {
-        let source = source::text(project, path)?;
-        ensure!(front_matter::split(&source).yaml.is_some(), "it has no front matter between two `---` lines");
-        let file = Markdown::parse(&source)?;
+        Agent::parse(project.show(path), &source::text(project, path)?)
+    }
+
+    pub fn parse(path: String, source: &str) -> Result<Agent> {
+        ensure!(front_matter::split(source).yaml.is_some(), "it has no front matter between two `---` lines");
+        let file = Markdown::parse(source)?;
         let description = file.text("description").context("it has no `description`")?.to_owned();
         ensure!(!file.body.trim().is_empty(), "it has no prompt below its front matter");
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let stem = Path::new(&path).file_stem().unwrap_or_default().to_string_lossy();
         let name = file.text("name").into_iter().chain([&*stem]).map(plain_name).find(|name| !name.is_empty());
         let name = name.context("its name has no letter or digit")?;
-        Ok(Agent { path: project.show(path), name, description, file })
+        Ok(Agent { path, name, description, file })
     }
 
     /// Reports the keys that are neither common to all targets nor in `carried`, and a name that had to change.

@@ -1,4 +1,4 @@
-//! Codex's side: one TOML file an agent, the project's `config.toml`, and the hooks.
+//! Codex's side: one TOML file an agent, and the project's `config.toml`.
 
 use anyhow::{Result, anyhow};
 use toml_edit::{DocumentMut, Item, Value, value};
@@ -9,7 +9,7 @@ use super::{
     routing::Choice,
     writer::{Part, with_line_endings_of},
 };
-use crate::{host::Host, install, text};
+use crate::text;
 
 const CONFIG: &str = ".codex/config.toml";
 /// Codex drops what `AGENTS.md` holds beyond this, unless `project_doc_max_bytes` is raised.
@@ -27,8 +27,6 @@ pub fn carry(writer: &mut Writer, agents: &[Agent], routing: &Routing, instructi
         settings.push(("project_doc_max_bytes", ((2 * instruction_bytes).next_power_of_two() as i64).into()));
     }
     writer.attempt(|writer| settings.into_iter().try_for_each(|(key, wanted)| set(writer, key, wanted)));
-    let hooks = writer.attempt(|writer| install::register(writer.project, Host::Codex, writer.is_dry_run()));
-    writer.report.hooks = hooks.unwrap_or_default();
 }
 
 fn render(agent: &Agent, choice: &Choice) -> String {

@@ -2,22 +2,22 @@
 
 use std::{
     collections::HashSet,
-    ops::Range,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::{
     Writer,
+    section::{MIGRATED, WORKFLOW},
     source::{self, Markdown},
-    writer::{Part, with_line_endings_of},
 };
-use crate::{front_matter, paths, text};
+use crate::{
+    system::paths,
+    text::{self, front_matter},
+};
 
 pub const DESTINATION: &str = "AGENTS.md";
-const BEGIN: &str = "<!-- mewkit:begin -->";
-const END: &str = "<!-- mewkit:end -->";
 const NOTICE: &str = "<!-- Written by `mewkit migrate`. Edit the files named below, then run it again. -->";
 /// As deep as Claude Code follows imports.
 const MAX_IMPORT_DEPTH: usize = 5;
@@ -29,6 +29,8 @@ struct Section<'a, 'p> {
     included: HashSet<PathBuf>,
     /// False when git ignores `AGENTS.md` as well.
     is_shared: bool,
+    /// The kit's section, if a source has one. It stays a section of its own, so that it is never there twice.
+    workflow: Option<String>,
 }
 
 /// Returns the size of `AGENTS.md` with the section in it.
@@ -40,40 +42,18 @@ pub fn carry(writer: &mut Writer) -> usize {
     // `CLAUDE.md` is often a link to `AGENTS.md`, or imports it.
     let included = HashSet::from([paths::resolve(&root.join(DESTINATION))]);
     let is_shared = !writer.private.is_ignored(DESTINATION);
-    let mut section = Section { writer, text: String::new(), included, is_shared };
+    let mut section = Section { writer, text: String::new(), included, is_shared, workflow: None };
     files.iter().for_each(|file| section.add(file, 0));
-    let section = section.text;
-    if section.is_empty() {
-        return 0;
-    }
-    writer.attempt(|writer| place(writer, &format!("{BEGIN}\n{NOTICE}\n\n{section}{END}"))).unwrap_or(0)
-}
-
-fn place(writer: &mut Writer, section: &str) -> Result<usize> {
-    let existing = text::read(&writer.project.root.join(DESTINATION))?.unwrap_or_default();
-    let styled = |text: &str| with_line_endings_of(&existing, text);
-    let range = find_section(&existing)?;
-    let whole = match &range {
-        Some(range) => [&existing[..range.start], &styled(section), &existing[range.end..]].concat(),
-        None if existing.is_empty() => format!("{section}\n"),
-        None if existing.ends_with(['\n', '\r']) => existing.clone() + &styled(&format!("\n{section}\n")),
-        None => existing.clone() + &styled(&format!("\n\n{section}\n")),
-    };
-    let current = range.map(|range| existing[range].as_bytes());
-    writer.part(Part { file: DESTINATION, name: "section", current, wanted: section.as_bytes() }, whole.as_bytes())?;
-    Ok(whole.len())
-}
-
-fn find_section(text: &str) -> Result<Option<Range<usize>>> {
-    let lines_of = |marker: &'static str| -> Vec<usize> {
-        let starts_line = |at: &usize| *at == 0 || text[..*at].ends_with(['\n', '\r']);
-        text.match_indices(marker).map(|(at, _)| at).filter(starts_line).collect()
-    };
-    match (&lines_of(BEGIN)[..], &lines_of(END)[..]) {
-        ([], []) => Ok(None),
-        ([begin], [end]) if begin < end => Ok(Some(*begin..end + END.len())),
-        _ => bail!("{DESTINATION} is not written: it must have one `{BEGIN}` line and then one `{END}`, or neither"),
-    }
+    let Section { text, workflow, .. } = section;
+    let existing = text::read(&writer.project.root.join(DESTINATION)).ok().flatten().unwrap_or_default();
+    let is_installed = existing.contains(WORKFLOW.begin) && !writer.has_written(&WORKFLOW.key(DESTINATION));
+    let sections = [
+        (MIGRATED, (!text.is_empty()).then(|| format!("{NOTICE}\n\n{text}"))),
+        (WORKFLOW, workflow.filter(|_| !is_installed)),
+    ];
+    let sections = sections.into_iter().filter_map(|(marks, text)| Some((marks, text?)));
+    let sizes = sections.filter_map(|(marks, text)| writer.attempt(|writer| marks.place(writer, DESTINATION, &text)));
+    sizes.max().unwrap_or(0)
 }
 
 impl Section<'_, '_> {
@@ -83,11 +63,15 @@ impl Section<'_, '_> {
         }
         let shown = self.writer.project.show(file);
         let source = source::text(self.writer.project, file);
-        let (scope, body) = match source.and_then(|source| without_scope(&source, shown.starts_with(".claude/rules/")))
-        {
-            Ok(parts) => parts,
-            Err(why) => return self.writer.leave(shown, why),
-        };
+        let (scope, mut body) =
+            match source.and_then(|source| without_scope(&source, shown.starts_with(".claude/rules/"))) {
+                Ok(parts) => parts,
+                Err(why) => return self.writer.leave(shown, why),
+            };
+        if let Ok(Some(range)) = WORKFLOW.find(&shown, &body) {
+            self.workflow = Some(WORKFLOW.inside(&body[range.clone()]).to_owned());
+            body.replace_range(range, "");
+        }
         // A marker in the text would end the section early; indented, it is only a comment.
         let is_pointer = |line: &str| line.trim() == format!("@{DESTINATION}");
         let lines = body.lines().filter(|line| !is_pointer(line));

@@ -26,12 +26,14 @@ pub fn list(writer: &mut Writer, target: Target) {
             writer.leave(project.show(entry.path()), "copy it to an AGENTS.md in the same directory");
         }
     }
-    match target {
-        Target::Codex if project.root.join("AGENTS.override.md").exists() => {
-            writer.leave("AGENTS.md", "Codex reads AGENTS.override.md instead, for as long as that exists");
-        }
-        Target::Codex => {}
-        Target::Opencode => writer.leave("hooks", "mewkit's handlers and guards do not run under OpenCode"),
+    if target == Target::Codex {
+        note_override(writer);
+    }
+}
+
+pub fn note_override(writer: &mut Writer) {
+    if writer.project.root.join("AGENTS.override.md").exists() {
+        writer.leave("AGENTS.md", "Codex reads AGENTS.override.md instead, for as long as that exists");
     }
 }
 

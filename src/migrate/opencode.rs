@@ -5,7 +5,7 @@ use jsonc_parser::cst::CstRootNode;
 use serde_json::{Map, Value};
 
 use super::{Routing, Writer, agents::Agent, writer::Part};
-use crate::{front_matter, text};
+use crate::text::{self, front_matter};
 
 /// The first that exists is edited; else the last is created.
 const CONFIGS: [&str; 4] = [".opencode/opencode.jsonc", ".opencode/opencode.json", "opencode.jsonc", "opencode.json"];

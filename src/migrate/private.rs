@@ -8,7 +8,13 @@ use std::{
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 
-use crate::{checkout, git, paths, project::Project, scrub::Scrubber, text};
+use crate::{
+    git,
+    project::Project,
+    scrub::Scrubber,
+    system::{git_dir, paths},
+    text,
+};
 
 const SET_UP: [&str; 3] = [".claude/agents", ".claude/rules", ".claude/skills"];
 
@@ -29,12 +35,12 @@ pub struct Private {
 impl Private {
     pub fn new(project: &Project) -> Private {
         let root = paths::resolve(&project.root);
-        let top = root.ancestors().find(|top| top.join(".git").exists()).unwrap_or(&root).to_owned();
+        let top = git::top(&root).unwrap_or(&root).to_owned();
         let git = |args: &[&str]| Some(String::from_utf8_lossy(&git::read(&root, args, None).ok()?).into_owned());
         let listed = git(&["ls-files", "-z", "--recurse-submodules"]).unwrap_or_default();
         let tracked = listed.split_terminator('\0').map(|file| root.join(file)).collect();
         let users = git(&["config", "--path", "core.excludesFile"]).map(|file| top.join(file.trim_end()));
-        let clones = checkout::shared_git_dir(&top).map(|directory| directory.join("info/exclude"));
+        let clones = git_dir::shared(&top).map(|directory| directory.join("info/exclude"));
         let excludes = users.or_else(gitconfig_excludes_path).into_iter().chain(clones).collect();
         let mut private = Private { root, top, tracked, excludes, rules: HashMap::new(), is_all_ignored: false };
 

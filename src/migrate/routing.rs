@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 use serde_json::Value;
 
-use super::{Target, Writer, agents::Agent};
-use crate::settings::Settings;
+use super::{Writer, agents::Agent};
+use crate::project::settings::Settings;
 
 const TIERS: [(&str, &str); 3] = [("opus", "heavy"), ("sonnet", "balanced"), ("haiku", "light")];
 
@@ -23,13 +23,13 @@ pub struct Choice {
 
 impl Routing {
     /// A config that cannot be read is an error: going on would strip the models from agents carried earlier.
-    pub fn load(settings: &Settings, target: Target) -> Result<Routing> {
+    pub fn load(settings: &Settings, provider: &str) -> Result<Routing> {
         let file = settings.config_file.unwrap_or_default();
-        if !file.is_empty() && settings.config.is_null() {
+        if !file.is_empty() && settings.configs.iter().all(|(usable, _)| *usable != file) {
             let cause = settings.problems.iter().find(|problem| problem.starts_with(file));
             bail!("nothing was migrated: {}", cause.map_or(file, String::as_str));
         }
-        let key = format!("modelRouting.providers.{}", target.key());
+        let key = format!("modelRouting.providers.{provider}");
         let choice = |name: &str| -> Result<Choice> {
             let key = format!("{key}.{name}");
             if settings.config_value(&key).is_some_and(|value| !value.is_object()) {

@@ -7,20 +7,28 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
 
 use super::{
-    Writer,
+    Target, Writer,
     source::{self, Markdown},
 };
-use crate::{front_matter, paths, text};
+use crate::{
+    project::settings::parse_switch,
+    system::paths,
+    text::{self, front_matter},
+};
 
 const SOURCE: &str = ".claude/skills";
 pub const DESTINATION: &str = ".agents/skills/";
 const ENTRY: &str = "SKILL.md";
+const USER_ONLY: &str = "disable-model-invocation";
+/// Where Codex looks, beside a `SKILL.md`, for whether the model may pick the skill.
+const CODEX_POLICY: &str = "agents/openai.yaml";
 /// Keys that change what a skill does, and only under Claude Code.
-const CLAUDE_ONLY: [&str; 6] = ["allowed-tools", "disable-model-invocation", "model", "context", "agent", "hooks"];
+const CLAUDE_ONLY: [&str; 6] = ["allowed-tools", USER_ONLY, "model", "context", "agent", "hooks"];
 
-pub fn carry(writer: &mut Writer) {
+pub fn carry(writer: &mut Writer, target: Target) {
     let base = writer.project.root.join(SOURCE);
     let mut groups: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
     for file in source::files_under(writer, SOURCE) {
@@ -31,38 +39,63 @@ pub fn carry(writer: &mut Writer) {
         groups.entry(top.to_owned()).or_default().push(file);
     }
     for (top, files) in groups {
-        if let Err(why) = carry_directory(writer, &base, &files) {
+        if let Err(why) = carry_directory(writer, target, &base, &files) {
             writer.leave(writer.project.show(&top), why.context("skipped"));
         }
     }
 }
 
 /// One directory of `.claude/skills/`: a skill, or a folder of them.
-fn carry_directory(writer: &mut Writer, base: &Path, files: &[PathBuf]) -> Result<()> {
+fn carry_directory(writer: &mut Writer, target: Target, base: &Path, files: &[PathBuf]) -> Result<()> {
     let is_entry = |file: &Path| file.file_name().is_some_and(|name| name.eq_ignore_ascii_case(ENTRY));
-    let mut entries = BTreeMap::new();
+    let (mut entries, mut policies) = (BTreeMap::new(), BTreeMap::new());
     for file in files.iter().filter(|file| is_entry(file)) {
-        entries.insert(file, entry(writer, file)?);
+        let skill = Markdown::parse(&source::text(writer.project, file)?)?;
+        // Both targets read the one copy, so it is the same whichever is asked for.
+        if skill.fields.get(USER_ONLY).is_some_and(|on| parse_switch(on.to_string().trim_matches('"')) == Some(true)) {
+            let place = file.with_file_name(CODEX_POLICY);
+            let own = files.contains(&place).then(|| source::text(writer.project, &place)).transpose()?;
+            policies.insert(place, user_only_policy(&own.unwrap_or_default())?);
+        }
+        entries.insert(file, entry(writer, target, file, skill)?);
     }
     ensure!(!entries.is_empty(), "it is not a directory with a {ENTRY}");
-    for file in files {
+    let destination = |place: &Path| format!("{DESTINATION}{}", paths::from_root(base, place));
+    for (place, policy) in &policies {
+        writer.attempt(|writer| writer.file(&destination(place), policy.as_bytes()));
+    }
+    for file in files.iter().filter(|file| !policies.contains_key(*file)) {
         let (place, content) = match entries.remove(file) {
             Some(entry) => (file.with_file_name(ENTRY), Ok(entry)),
             None => (file.clone(), supporting_file(writer, file)),
         };
-        let destination = format!("{DESTINATION}{}", paths::from_root(base, &place));
         match content {
-            Ok(content) => drop(writer.attempt(|writer| copy(writer, file, &destination, &content))),
+            Ok(content) => drop(writer.attempt(|writer| copy(writer, file, &destination(&place), &content))),
             Err(why) => writer.leave(writer.project.show(file), why),
         }
     }
     Ok(())
 }
 
+/// The skill's `own` settings for Codex, changed so that only the user can start it.
+fn user_only_policy(own: &str) -> Result<String> {
+    let parsed: Option<Value> = serde_saphyr::from_str(own).ok();
+    let is_mapping = |value: &Value| value.is_object() || value.is_null();
+    let usable = parsed.filter(|settings| is_mapping(settings) && is_mapping(&settings["policy"]));
+    let mut settings = if own.trim().is_empty() {
+        json!({})
+    } else {
+        usable.with_context(|| format!("its {CODEX_POLICY} is not a YAML mapping"))?
+    };
+    settings["policy"]["allow_implicit_invocation"] = false.into();
+    Ok(serde_saphyr::to_string(&settings)?)
+}
+
 /// A `SKILL.md` as it is or, where the targets would ignore it so, with its front matter made whole and strict.
-fn entry(writer: &mut Writer, file: &Path) -> Result<Vec<u8>> {
-    let mut skill = Markdown::parse(&source::text(writer.project, file)?)?;
-    if let Some(keys) = skill.keys_where(|key| CLAUDE_ONLY.contains(&key)) {
+fn entry(writer: &mut Writer, target: Target, file: &Path, mut skill: Markdown) -> Result<Vec<u8>> {
+    if let Some(keys) =
+        skill.keys_where(|key| CLAUDE_ONLY.contains(&key) && (key, target) != (USER_ONLY, Target::Codex))
+    {
         writer.leave(writer.project.show(file), format_args!("only Claude Code obeys {keys}"));
     }
     let bytes = source::bytes(writer.project, file)?;

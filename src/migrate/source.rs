@@ -9,7 +9,11 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value};
 
 use super::Writer;
-use crate::{front_matter, lines, paths, project::Project, text};
+use crate::{
+    project::Project,
+    system::paths,
+    text::{self, front_matter, lines},
+};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 /// What tools leave in a skill's directory.

@@ -15,18 +15,22 @@ use anyhow::{Context, Result, ensure};
 
 use super::{private::Private, source};
 use crate::{
-    lines, paths,
     project::Project,
-    store::{Durability, Lock},
-    text,
+    system::{Durability, Lock, paths},
+    text::{self, lines},
 };
 
-const LEDGER: &str = ".agents/mewkit-migrate.json";
+pub(super) struct Ledger {
+    pub file: &'static str,
+    /// What is only read, even where a link leads to it.
+    pub originals: &'static [&'static str],
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     Created,
     Updated,
+    Removed,
     Unchanged,
     /// It is the user's, and differs from what would be written.
     Kept,
@@ -51,6 +55,7 @@ pub(super) struct Writer<'a> {
     pub private: Private,
     /// `None` in a dry run.
     lock: Option<Lock>,
+    place: Ledger,
     ledger: BTreeMap<String, String>,
     ledger_changed: bool,
     offered: BTreeSet<String>,
@@ -66,12 +71,13 @@ pub(super) struct Part<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn open(project: &'a Project, dry_run: bool) -> Result<Writer<'a>> {
+    pub fn open(project: &'a Project, place: Ledger, dry_run: bool) -> Result<Writer<'a>> {
+        let file = place.file;
         let lock = if dry_run { None } else { Some(project.lock("migrate")?) };
-        let ledger = serde_json::from_str(text::read(&project.root.join(LEDGER))?.as_deref().unwrap_or("{}"))
-            .with_context(|| format!("cannot use {LEDGER}; fix it, or delete it to have all files treated as yours"))?;
+        let ledger = serde_json::from_str(text::read(&project.root.join(file))?.as_deref().unwrap_or("{}"))
+            .with_context(|| format!("cannot use {file}; fix it, or delete it to have all files treated as yours"))?;
         let (report, private) = (Report::default(), Private::new(project));
-        Ok(Writer { project, report, private, lock, ledger, ledger_changed: false, offered: BTreeSet::new() })
+        Ok(Writer { project, report, private, lock, place, ledger, ledger_changed: false, offered: BTreeSet::new() })
     }
 
     pub fn is_dry_run(&self) -> bool {
@@ -100,10 +106,7 @@ impl<'a> Writer<'a> {
 
     /// Offers a whole file. True when it was written.
     pub fn file(&mut self, file: &str, wanted: &[u8]) -> Result<bool> {
-        let current = match fs::read(self.project.root.join(file)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            read => Some(read.with_context(|| format!("cannot read {file}"))?),
-        };
+        let current = self.read(file)?;
         self.part(Part { file, name: "", current: current.as_deref(), wanted }, wanted)
     }
 
@@ -119,8 +122,10 @@ impl<'a> Writer<'a> {
         };
         self.offered.insert(key.clone());
         let changes = matches!(outcome, Outcome::Created | Outcome::Updated);
-        if changes {
+        if changes && part.name.is_empty() {
             self.write(part.file, whole)?;
+        } else if changes {
+            self.rewrite(part.file, whole)?;
         }
         if outcome != Outcome::Kept && self.ledger.get(&key) != Some(&wanted) {
             self.ledger.insert(key.clone(), wanted);
@@ -130,35 +135,96 @@ impl<'a> Writer<'a> {
         Ok(changes && !self.is_dry_run())
     }
 
+    /// The ledger's keys that this run has not offered.
+    pub fn unoffered(&self) -> Vec<String> {
+        self.ledger.keys().filter(|key| !self.offered.contains(*key)).cloned().collect()
+    }
+
+    pub fn has_written(&self, key: &str) -> bool {
+        self.ledger.contains_key(key)
+    }
+
+    /// Takes a part back unless it was changed, and forgets it. `rest` is its file without it; `None` deletes the file.
+    pub fn withdraw(&mut self, key: &str, current: Option<&[u8]>, rest: Option<&str>) -> Result<()> {
+        if let Some(current) = current {
+            let is_ours = self.ledger.get(key) == Some(&digest(current));
+            match rest {
+                _ if !is_ours => {}
+                Some(rest) => self.rewrite(file_of(key), rest.as_bytes())?,
+                None => self.delete(file_of(key))?,
+            }
+            self.report.parts.push((if is_ours { Outcome::Removed } else { Outcome::Kept }, key.to_owned()));
+        }
+        self.ledger_changed |= self.ledger.remove(key).is_some();
+        Ok(())
+    }
+
+    pub fn read(&self, file: &str) -> Result<Option<Vec<u8>>> {
+        match fs::read(self.project.root.join(file)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            read => read.map(Some).with_context(|| format!("cannot read {file}")),
+        }
+    }
+
     /// Saves the ledger. Parts under `prefixes` that have lost their source are named, never deleted.
     pub fn finish(mut self, prefixes: &[&str]) -> Result<Report> {
         for key in self.ledger.keys().filter(|key| prefixes.iter().any(|prefix| key.starts_with(prefix))) {
-            let file = key.split(" (").next().unwrap_or(key);
-            if !self.offered.contains(key) && self.project.root.join(file).exists() {
+            if !self.offered.contains(key) && self.project.root.join(file_of(key)).exists() {
                 self.report.left.push(format!("{key}: it has no source any more; delete it if it is not wanted"));
             }
         }
         let mut written = self.offered.iter().filter(|key| prefixes.iter().any(|prefix| key.starts_with(prefix)));
-        self.report.is_newly_shared = self.private.is_all_ignored
-            && written.any(|key| !self.private.is_ignored(key.split(" (").next().unwrap_or(key)));
-        if self.ledger_changed {
+        self.report.is_newly_shared =
+            self.private.is_all_ignored && written.any(|key| !self.private.is_ignored(file_of(key)));
+        let file = self.place.file;
+        if self.ledger_changed && self.ledger.is_empty() {
+            self.attempt(|writer| writer.delete(file));
+        } else if self.ledger_changed {
             let ledger = serde_json::to_string_pretty(&self.ledger)? + "\n";
-            self.attempt(|writer| writer.write(LEDGER, ledger.as_bytes()));
+            self.attempt(|writer| writer.write(file, ledger.as_bytes()));
         }
         Ok(self.report)
     }
 
     fn write(&self, file: &str, content: &[u8]) -> Result<()> {
+        let path = self.writable(file)?;
+        self.lock.as_ref().map_or(Ok(()), |lock| lock.write(&path, content, Durability::Process))
+    }
+
+    /// Writes a file of which only a part is ours. It keeps the byte-order mark that reading it as text dropped.
+    fn rewrite(&self, file: &str, content: &[u8]) -> Result<()> {
+        const BOM: &[u8] = "\u{feff}".as_bytes();
+        let is_lost = !content.starts_with(BOM) && self.read(file)?.is_some_and(|old| old.starts_with(BOM));
+        self.write(file, &[if is_lost { BOM } else { &[] }, content].concat())
+    }
+
+    /// Also deletes the directories that this leaves empty.
+    fn delete(&self, file: &str) -> Result<()> {
+        let path = self.writable(file)?;
+        if !self.is_dry_run() {
+            fs::remove_file(&path).with_context(|| format!("cannot remove {file}"))?;
+            let mut above = path.ancestors().skip(1).take_while(|directory| *directory != self.project.root);
+            let _ = above.try_for_each(fs::remove_dir);
+        }
+        Ok(())
+    }
+
+    fn writable(&self, file: &str) -> Result<PathBuf> {
         let path = self.project.root.join(file);
         let (real, root) = (paths::resolve(&path), paths::resolve(&self.project.root));
-        let is_original = |name: &str| real.starts_with(PathBuf::from_iter([&root, &name.into()]));
+        let is_original = |name: &&str| real.starts_with(root.join(name));
         ensure!(
-            real.starts_with(&root) && !is_original(".claude") && !is_original("CLAUDE.md"),
+            real.starts_with(&root) && !self.place.originals.iter().any(is_original),
             "{file} is not written: a link leads it to {}; remove the link and run this again",
             paths::from_root(&root, &real)
         );
-        self.lock.as_ref().map_or(Ok(()), |lock| lock.write(&path, content, Durability::Process))
+        Ok(path)
     }
+}
+
+/// The file of a ledger's key, which is `FILE` or `FILE (PART)`.
+pub(super) fn file_of(key: &str) -> &str {
+    key.split(" (").next().unwrap_or(key)
 }
 
 /// The same for a text after git or an editor has changed its line endings.

@@ -138,6 +138,10 @@ fn value_starts(text: &[u8], word: Range<usize>) -> impl Iterator<Item = (usize,
 /// `name = value`, `name: value`, `name => value`, `**name:** value` or `| name | value |`.
 fn after_operator(mut cursor: Cursor) -> Option<(usize, Link)> {
     let is_spaced = !cursor.skip(is_blank).is_empty();
+    // Appending is assigning.
+    if matches!(cursor.text[cursor.at..], [b'.' | b'+', b'=', ..]) {
+        cursor.at += 1;
+    }
     let operator = cursor.skip(|byte| matches!(byte, b'=' | b':' | b'?' | b'!' | b'|' | b'>'));
     let link = match operator {
         b"=" if !is_spaced && cursor.text.get(cursor.at).is_some_and(|byte| !is_blank(*byte)) => Link::Tight,
@@ -186,9 +190,13 @@ fn in_markup(mut cursor: Cursor, is_in_tag: bool) -> Option<(usize, Link)> {
     if cursor.text[..cursor.at].last().is_some_and(u8::is_ascii_alphabetic) && attributes.starts_with(b" ") {
         cursor.at += run(attributes, |byte| byte != b'>' && byte != b'/');
     }
-    let is_closed =
-        is_in_tag && cursor.take(&[">"]) && looks::contains(looks::line_after(cursor.text, cursor.at, 200), "</");
-    is_closed.then_some((cursor.at, Link::Literal))
+    (is_in_tag && cursor.take(&[">"])).then_some(())?;
+    let is_on_own_line = cursor.skip(|byte| byte.is_ascii_whitespace()).contains(&b'\n');
+    cursor.take(&["<![CDATA["]);
+    let line = looks::line_after(cursor.text, cursor.at, 200);
+    let next_line = window(cursor.text, cursor.at + line.len(), 48).trim_ascii_start();
+    let is_alone = is_on_own_line && next_line.starts_with(b"</") && !line.starts_with(b"<");
+    (is_alone || (!is_on_own_line && looks::contains(line, "</"))).then_some((cursor.at, Link::Literal))
 }
 
 /// `setName("value")` or `set("name", "value")`. Lists of names look the same, so the value must stand out.

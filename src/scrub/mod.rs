@@ -7,7 +7,9 @@ mod assignments;
 mod commands;
 mod formats;
 mod key_blocks;
+pub mod known;
 mod looks;
+mod manifests;
 mod names;
 mod nearby;
 mod tokens;
@@ -20,7 +22,7 @@ use anyhow::{Result, anyhow};
 use memchr::memmem;
 use regex::bytes::Regex;
 
-use crate::{settings::Settings, text};
+use crate::{project::settings::Settings, text};
 
 /// The kind of a secret that only its surroundings give away. Its marker is a plain `[REDACTED]`.
 const UNBRANDED: &str = "SECRET";
@@ -109,6 +111,7 @@ fn find_built_in(text: &[u8]) -> Vec<Secret> {
     let mut found = key_blocks::find(text);
     found.extend(urls::find(text));
     nearby::find(text, &mut found);
+    manifests::find(text, &mut found);
     if !text.is_ascii() {
         assignments::find_abroad(text, &mut found);
     }

@@ -52,7 +52,7 @@ pub fn find(text: &[u8], word: Range<usize>, found: &mut Vec<Secret>) -> usize {
     while start < word.end {
         let rest = &text[start..];
         let is_first = start == word.start;
-        let mut token = prefixed(rest, is_first);
+        let mut token = prefixed(rest, is_first).filter(|_| !is_slug(text, start));
         if token.is_none() && rest.starts_with(b"eyJ") {
             let length = run(rest, |byte| looks::is_word(byte) || byte == b'.');
             if !is_jwt(&rest[..length]) {
@@ -73,6 +73,14 @@ pub fn find(text: &[u8], word: Range<usize>, found: &mut Vec<Secret>) -> usize {
         }
     }
     start.max(word.end + 1) - 1
+}
+
+/// In a URL's path, a short word and a dash before an id is a page's name, as in `/API-ID` and `/ico-HASH`.
+fn is_slug(text: &[u8], start: usize) -> bool {
+    let (word, rest) = text[start..].split_at(run(window(text, start, 4), |byte| byte.is_ascii_alphabetic()));
+    let before = looks::line_before(text, start, 256);
+    let path = &before[before.len() - looks::run_back(before, |byte| looks::is_word(byte) || b"/.%".contains(&byte))..];
+    word.len() <= 3 && word != b"sk" && rest.starts_with(b"-") && path.starts_with(b"//") && path[2..].contains(&b'/')
 }
 
 fn prefixed(text: &[u8], starts_word: bool) -> Option<(&'static str, usize)> {

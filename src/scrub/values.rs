@@ -43,6 +43,18 @@ const PLAIN_WORDS: &[&str] = &[
     "stdin", "ask", "env", "invalid", "incorrect", "missing", "expired", "wrong", "reset", "unset", "include", "omit",
     "inherit", "same-origin", "n/a", "tbd", "todo", "foo", "bar", "test", "nullable", "generated", "unchanged",
 ];
+/// The logins that local services come with, which guard nothing.
+#[rustfmt::skip]
+const STOCK_LOGINS: &[&str] = &[
+    "postgres", "postgresql", "mysql", "mariadb", "mongo", "mongodb", "redis", "rabbitmq", "minio", "minioadmin", "elastic",
+    "neo4j", "keycloak", "airflow", "docker", "root", "admin", "guest", "user", "demo", "local", "dev", "development",
+];
+/// "Password" in ASCII in other languages, as a label gives it.
+#[rustfmt::skip]
+const LABELS: &[&str] = &[
+    "wachtwoord", "contrasena", "clave", "parola", "heslo", "geslo", "salasana", "adgangskode", "kodeord", "passord", "lozinka",
+    "parool", "contrasenya", "pasahitza", "palavra-passe", "sandi", "nenosiri", "wagwoord", "cyfrinair",
+];
 #[rustfmt::skip]
 const PLACEHOLDER_PARTS: &[&str] = &[
     "your", "here", "example", "sample", "placeholder", "redacted", "changeme", "change", "changeit", "replace", "replaceme",
@@ -93,7 +105,10 @@ fn unquoted_length(text: &[u8], is_end: fn(u8) -> bool) -> usize {
         name >= 2 && rest.get(name) == Some(&b'=')
     };
     let ends_at = |index: &usize| match text[*index..] {
-        [..=b' ' | b'"' | b'\'' | b'`', ..] | [b'\\', b'n' | b'r' | b'"', ..] | [b'<', b'/', ..] => true,
+        [..=b' ' | b'"' | b'\'' | b'`', ..]
+        | [b'\\', b'n' | b'r' | b'"', ..]
+        | [b'<', b'/', ..]
+        | [b']', b']', b'>', ..] => true,
         // Punctuation outside ASCII: dashes, curly quotes and the marks of Chinese and Japanese.
         [0xe2 | 0xe3, 0x80, ..] | [0xef, 0xbc, ..] => !text[*index..].starts_with("…".as_bytes()),
         [b';' | b'&' | b',', ref rest @ ..] if starts_field(rest) => true,
@@ -113,7 +128,8 @@ impl Value {
 
     pub fn is_secret(&self, text: &[u8], holds: Holds, link: Link) -> bool {
         let value = window(&text[self.range.clone()], 0, JUDGED);
-        if value.len() < 4 {
+        let is_text = holds == Holds::Password && is_label(value, self.is_quoted && link == Link::Colon);
+        if value.len() < 4 || is_text || is_version(value) || is_among(value, STOCK_LOGINS) {
             return false;
         }
         let is_literal = link == Link::Literal || (self.is_quoted && link != Link::Prose);
@@ -153,6 +169,27 @@ pub fn is_login_password(value: &[u8]) -> bool {
     let is_generic = is_among(value, &["password", "pass", "passwd", "pwd", "token", "x-oauth-basic", "x"]);
     let is_variable = is_name(value) && !value.iter().all(u8::is_ascii_lowercase);
     !value.is_empty() && !is_generic && !is_variable && !is_stand_in(value)
+}
+
+/// Words for people to read, as in a translation. Where it may be a message's text, any capitalised word is.
+fn is_label(value: &[u8], may_be_message: bool) -> bool {
+    let is_prose = |c: char| c.is_alphabetic() || !c.is_ascii() || " -:'?!.".contains(c);
+    let is_capitalised = value.split_first().is_some_and(|(first, rest)| {
+        first.is_ascii_uppercase() && rest.iter().all(u8::is_ascii_lowercase) && !is_random(value)
+    });
+    is_among(value, LABELS)
+        || (may_be_message && is_capitalised)
+        || (!value.is_ascii() && String::from_utf8_lossy(value).chars().all(is_prose))
+}
+
+/// `7.5.4` or `^1.2.0-rc.1`: what a package with a secret's name is set to.
+fn is_version(value: &[u8]) -> bool {
+    let value = &value[run(value, |byte| b"^~<>=v ".contains(&byte))..];
+    let (number, rest) = value.split_at(run(value, |byte| byte.is_ascii_digit() || b".*x".contains(&byte)));
+    let mut parts = number.split(|byte| *byte == b'.');
+    (2..=4).contains(&parts.clone().count())
+        && parts.all(|part| (1..=4).contains(&part.len()))
+        && (rest.is_empty() || (b"-+, ".contains(&rest[0]) && rest.len() <= 16))
 }
 
 /// A placeholder, or a reference to a variable.
@@ -207,6 +244,7 @@ fn is_code(value: &[u8]) -> bool {
         | [b':', b':', ..]
         | [b'-', b'>', ..]
         | [b'!', b'(', ..]
+        | [b')', b'.' | b')' | b',' | b';', ..]
         | [b'?' | b'!', b'.', ..] => !looks::is_opaque(value) || (name >= 4 && !is_random(&expression[..name])),
         [b'.', next, ..] => (next.is_ascii_alphabetic() || next == b'_') && !is_random(value),
         _ => false,
@@ -263,7 +301,9 @@ fn stands_out(value: &[u8], link: Link) -> bool {
     let is_revision = link == Link::Prose && looks::is_hex(value) && (value.len() <= 12 || value.len() == 40);
     let is_made_up = value.len() >= 6 && is_mixed && !is_numbered_name && !is_revision && !is_technical(value);
     let capitals = value.iter().filter(|byte| byte.is_ascii_uppercase()).count();
-    is_made_up || (value.len() >= 10 && (3..value.len() - 1).contains(&capitals) && is_random(value) && !has_keyword)
+    let is_camel_case = is_identifier && looks::parts(value).all(|part| part.len() >= 3);
+    let is_letters = value.len() >= 10 && (3..value.len() - 1).contains(&capitals) && is_random(value);
+    is_made_up || (is_letters && !has_keyword && !(is_camel_case && link == Link::Prose))
 }
 
 fn is_token(value: &[u8], link: Link, is_literal: bool) -> bool {

@@ -8,6 +8,7 @@ use std::{
 };
 
 use super::{MAX_DEPTH, expand};
+use crate::system::paths;
 
 /// How many directory entries one line may look at.
 const MAX_ENTRIES: usize = 20_000;
@@ -33,7 +34,7 @@ impl Disk {
     /// Where `path` leads, if it goes through a link that the line made.
     pub fn follow(&self, path: PathBuf) -> PathBuf {
         let links = self.links.borrow();
-        let through = |link: &Path| Some(crate::paths::normalize(links.get(link)?, path.strip_prefix(link).ok()?));
+        let through = |link: &Path| Some(paths::normalize(links.get(link)?, path.strip_prefix(link).ok()?));
         path.ancestors().take(MAX_DEPTH).find_map(through).unwrap_or(path)
     }
 
@@ -63,7 +64,7 @@ impl Disk {
             let (name, slash) = piece.split_at(piece.trim_end_matches('/').len());
             let mut matched = Vec::new();
             while let Some(parent) = found.pop() {
-                for entry in self.list(&cwd.join(&parent))? {
+                for entry in self.list(&cwd.join(paths::usual(parent.as_ref())))? {
                     if entry.name.starts_with('.') && !name.starts_with('.') {
                         continue;
                     }
@@ -77,7 +78,7 @@ impl Disk {
             }
             found = matched;
         }
-        found.retain(|path| cwd.join(path).symlink_metadata().is_ok());
+        found.retain(|path| cwd.join(paths::usual(path.as_ref())).symlink_metadata().is_ok());
         found.sort();
         Some(found)
     }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Map;
 
 use super::{expand::Value, options::Options};
-use crate::paths;
+use crate::{system::paths, text::among};
 
 /// Git's own options that take a value.
 pub const GLOBAL_VALUES: &str = "-C -c --git-dir --work-tree --namespace";
@@ -30,10 +30,10 @@ pub struct GitCall {
     pub subcommand: String,
     /// After any `-C`.
     #[serde(serialize_with = "super::slashed")]
-    cwd: PathBuf,
+    pub cwd: PathBuf,
     /// By name without dashes: the first value given, or true.
-    flags: Map<String, serde_json::Value>,
-    operands: Vec<String>,
+    pub flags: Map<String, serde_json::Value>,
+    pub operands: Vec<String>,
 }
 
 impl GitCall {
@@ -41,8 +41,7 @@ impl GitCall {
         let global = Options::leading(args, GLOBAL_VALUES);
         let words = without_alias(&global).unwrap_or_else(|| global.operands.clone());
         let (subcommand, args) = words.split_first()?;
-        let valued = VALUES.iter().find(|(names, _)| super::options::listed(names, &subcommand.text));
-        let options = Options::parse(args, valued.map_or("", |(_, valued)| valued));
+        let options = Options::parse(args, valued(&subcommand.text));
         let mut flags = Map::new();
         for (name, value) in &options.given {
             let value = value.as_ref().map_or(true.into(), |value| value.text.as_str().into());
@@ -55,6 +54,11 @@ impl GitCall {
             operands: options.operands.into_iter().map(|operand| operand.text).collect(),
         })
     }
+}
+
+/// The options of a subcommand that take a value.
+pub fn valued(subcommand: &str) -> &'static str {
+    VALUES.iter().find(|(names, _)| among(names, subcommand)).map_or("", |(_, valued)| valued)
 }
 
 /// The operands with an alias spelled out, if the call itself defines it: `git -c alias.p='push -f' p`.

@@ -14,15 +14,15 @@ mod tests;
 mod walk;
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
+    env,
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
 use serde::{Serialize, Serializer};
 
-pub use self::programs::from_powershell;
-use crate::paths;
+use crate::{project::Project, system::paths};
 
 /// How deep groups, substitutions and shells may nest.
 const MAX_DEPTH: usize = 40;
@@ -33,11 +33,46 @@ const MAX_WORDS: usize = 10_000;
 const MAX_FILES: usize = 10_000;
 const MAX_TIME: Duration = Duration::from_secs(1);
 
-/// Follows `line` as Bash would run it in `cwd`.
-pub fn parse(line: &str, cwd: &Path, home: Option<&Path>) -> Script {
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Dialect {
+    #[default]
+    Posix,
+    PowerShell,
+}
+
+/// The shell that a line starts in.
+pub struct Start<'a> {
+    pub dialect: Dialect,
+    pub cwd: &'a Path,
+    pub home: Option<PathBuf>,
+    /// Further programs that only run another, as the setting `shell.wrappers` names them.
+    pub wrappers: Vec<&'a str>,
+}
+
+impl<'a> Start<'a> {
+    /// The user's POSIX shell, outside any project.
+    pub fn at(cwd: &'a Path) -> Start<'a> {
+        Start { dialect: Dialect::Posix, cwd, home: env::home_dir(), wrappers: Vec::new() }
+    }
+
+    pub fn in_project(project: &'a Project, cwd: &'a Path, dialect: Dialect) -> Start<'a> {
+        Start { dialect, wrappers: project.settings.list("shell.wrappers"), ..Start::at(cwd) }
+    }
+}
+
+/// Follows `line` as that shell would run it.
+pub fn parse(line: &str, start: &Start) -> Script {
     // Only copying a big heredoc takes time too.
     let deadline = Instant::now() + MAX_TIME + Duration::from_nanos(50 * line.len() as u64);
-    let (commands, unclear) = walk::line(line, cwd, home, deadline);
+    let (mut commands, unclear) = match start.dialect {
+        Dialect::Posix => walk::line(line, start, deadline),
+        Dialect::PowerShell => walk::line(&programs::respell(line), start, deadline),
+    };
+    // Files keep their spelling, since a rule may name the link that they go through.
+    for command in &mut commands {
+        let directories = command.git.iter_mut().map(|git| &mut git.cwd).chain([&mut command.cwd]);
+        directories.filter(|cwd| *cwd != start.cwd).for_each(|cwd| *cwd = paths::resolve_beside(cwd, start.cwd));
+    }
     let mut seen = HashSet::new();
     let reads = commands.iter().flat_map(|command| &command.reads).filter(|path| seen.insert(*path)).cloned().collect();
     let writes = net_writes(commands.iter().flat_map(|command| &command.writes));
@@ -68,10 +103,14 @@ pub struct Command {
     pub called_as: String,
     /// Unquoted and expanded. A part whose value is unknown stays as it was written.
     pub args: Vec<String>,
+    /// The options among `args`, by their spelling: a value, or true.
+    pub flags: serde_json::Map<String, serde_json::Value>,
+    /// The assignments in front of it, or given to a wrapper such as `env`.
+    pub env: BTreeMap<String, String>,
     /// Outermost first, such as `sudo`, `uv run` and `bash`.
     pub wrappers: Vec<String>,
     pub redirects: Vec<Redirect>,
-    /// After a `cd` to an unknown place, the last directory that was known.
+    /// With links resolved. After a `cd` to an unknown place, the last directory that was known.
     #[serde(serialize_with = "slashed")]
     pub cwd: PathBuf,
     /// The text of a heredoc or here-string, or of an `echo` piped in.

@@ -24,13 +24,16 @@ impl Place {
     }
 
     fn parse(&self, line: &str) -> Script {
-        parse(line, &self.root, Some(&self.home))
+        parse(line, &Start { home: Some(self.home.clone()), ..Start::at(&self.root) })
     }
 
     /// `<read`, `>written`, `~modified` and `-deleted`, then `?` if the line is opaque.
     fn effects(&self, line: &str) -> String {
         let script = self.parse(line);
         let shown = |path: &Path| paths::from_root(&self.root, path).replace(&paths::slashed(&self.home), "HOME");
+        // On Windows, `/tmp` is on the project's drive.
+        let drive = paths::slashed(self.root.ancestors().last().unwrap());
+        let shown = |path: &Path| shown(path).replacen(&drive, "/", 1);
         let sign = |kind: WriteKind| [">", "~", "-"][kind as usize];
         let reads = script.reads.iter().map(|path| format!("<{}", shown(path)));
         let writes = script.writes.iter().map(|write| format!("{}{}", sign(write.kind), shown(&write.path)));
@@ -104,7 +107,7 @@ fn a_big_heredoc_is_kept_whole() {
 #[test]
 fn a_line_that_uses_too_many_files_is_opaque() {
     let line = |hundreds: usize| "rm {a,b,c,d,e,f,g,h,i,j}{0,1,2,3,4,5,6,7,8,9}; ".repeat(hundreds) + "ls";
-    let is_opaque = |line: String| super::parse(&line, std::path::Path::new("/app"), None).opaque;
+    let is_opaque = |line: String| parse(&line, &Start::at(Path::new("/app"))).opaque;
     assert!(!is_opaque(line(2)) && is_opaque(line(101)));
 }
 

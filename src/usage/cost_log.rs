@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde_json::{Map, Value, json, value::RawValue};
 
-use crate::{project::Project, store::Durability, text};
+use crate::{project::Project, system::Durability, text};
 
 const FILE: &str = "telemetry/cost-log.json";
 

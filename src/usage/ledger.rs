@@ -15,14 +15,15 @@ use std::{
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
 
 use super::{
     Charge, Line, Lines, Row, Tally,
     seen::{Seen, digest},
 };
-use crate::{project::Project, store::Durability, text};
+use crate::{project::Project, system::Durability, text};
 
-const DIRECTORY: &str = "state/sessions";
+pub(super) const DIRECTORY: &str = "state/sessions";
 const IDLE: &str = "usage-idle";
 const IDS: &str = "usage-ids";
 /// How many transcripts, and how many directories, every call looks at.
@@ -30,12 +31,23 @@ const WATCHED: usize = 8;
 /// One call reads no longer than this, which is less than other hooks wait for the lock. The next call goes on.
 const LONGEST_READ: Duration = Duration::from_secs(4);
 
-/// Reads one host's transcripts. Its value is what it must remember between the lines of one file.
-pub trait Meter: Default + Serialize + DeserializeOwned {
-    fn read(&mut self, line: &Line) -> Option<Charge>;
-
+/// One kind of transcript.
+pub trait Source: Sync {
     /// The other transcripts of this one's session. Those untouched since `since` may be left out.
-    fn family(transcript: &Path, since: SystemTime) -> Family;
+    fn family(&self, transcript: &Path, since: SystemTime) -> Family;
+
+    /// A meter that goes on from `memory`, which is null at the start of a file.
+    fn meter(&self, memory: &Value) -> Box<dyn Meter>;
+}
+
+/// Finds the token counts in the lines of one file.
+pub trait Meter {
+    fn read(&mut self, line: &Line) -> Vec<Charge>;
+
+    /// What it must remember for the lines to come.
+    fn memory(&self) -> Value {
+        Value::Null
+    }
 }
 
 #[derive(Default)]
@@ -47,6 +59,7 @@ pub struct Family {
 
 /// Who is asking for the count.
 pub struct Caller<'a> {
+    pub source: &'a dyn Source,
     pub session: &'a str,
     pub transcript: &'a Path,
     /// A subagent's id, which its transcript's name contains.
@@ -56,11 +69,11 @@ pub struct Caller<'a> {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Ledger<M> {
+struct Ledger {
     /// Raised in the ids file before anything else is written, and here last: a killed update shows.
     generation: u32,
     rows: Vec<Row>,
-    busy: Vec<Bookmark<M>>,
+    busy: Vec<Bookmark>,
     directories: Vec<(PathBuf, Option<Stamp>)>,
     /// When the family was last looked for, in seconds since 1970.
     searched: u64,
@@ -68,23 +81,23 @@ struct Ledger<M> {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Bookmark<M> {
+struct Bookmark {
     path: PathBuf,
     stamp: Option<Stamp>,
     offset: u64,
     /// A hash of the bytes before `offset`, which tells a file that grew from one that was replaced.
     behind: u64,
-    meter: M,
+    meter: Value,
 }
 
 /// A file's modification time in nanoseconds, and its size.
 type Stamp = (u64, u64);
 
 /// What the caller's session has used so far.
-pub fn count<M: Meter>(project: &Project, caller: &Caller) -> Result<Vec<Row>> {
+pub fn count(project: &Project, caller: &Caller) -> Result<Vec<Row>> {
     let name = text::file_name_for(caller.session);
     let path = project.data(DIRECTORY).join(&name).with_extension("usage");
-    let ledger: Ledger<M> = load(&path);
+    let ledger: Ledger = load(&path);
     if ledger.is_current(caller, &path) {
         return Ok(ledger.rows);
     }
@@ -92,7 +105,7 @@ pub fn count<M: Meter>(project: &Project, caller: &Caller) -> Result<Vec<Row>> {
         project.create_data_dir(DIRECTORY)?;
     }
     let lock = project.lock(&format!("session-{name}.usage"))?;
-    let mut ledger: Ledger<M> = load(&path);
+    let mut ledger: Ledger = load(&path);
     let idle = ledger.update(caller, &path).with_context(|| format!("cannot update {}", project.show(&path)))?;
     if let Some(idle) = idle {
         lock.write(&path.with_extension(IDLE), serde_json::to_vec(&idle)?, Durability::Process)?;
@@ -109,10 +122,11 @@ fn overwrite(path: &Path, json: Vec<u8>) -> io::Result<()> {
     file.set_len(json.len() as u64)
 }
 
-impl<M: Meter> Ledger<M> {
+impl Ledger {
     fn is_current(&self, caller: &Caller, path: &Path) -> bool {
         if self.generation == 0 {
-            return stamp(caller.transcript).is_none() && M::family(caller.transcript, UNIX_EPOCH).files.is_empty();
+            return stamp(caller.transcript).is_none()
+                && caller.source.family(caller.transcript, UNIX_EPOCH).files.is_empty();
         }
         if self.is_unsettled() || self.busy.iter().any(Bookmark::is_behind) {
             return false;
@@ -120,7 +134,7 @@ impl<M: Meter> Ledger<M> {
         if self.suffices_for(caller) {
             return true;
         }
-        let idle: Vec<Bookmark<M>> = load(&path.with_extension(IDLE));
+        let idle: Vec<Bookmark> = load(&path.with_extension(IDLE));
         !idle.iter().any(Bookmark::is_behind) && self.newcomers(caller, &idle).files.is_empty()
     }
 
@@ -137,8 +151,8 @@ impl<M: Meter> Ledger<M> {
     }
 
     /// The session's family, less the files that have a bookmark.
-    fn newcomers(&self, caller: &Caller, idle: &[Bookmark<M>]) -> Family {
-        let mut family = M::family(caller.transcript, UNIX_EPOCH + Duration::from_secs(self.searched));
+    fn newcomers(&self, caller: &Caller, idle: &[Bookmark]) -> Family {
+        let mut family = caller.source.family(caller.transcript, UNIX_EPOCH + Duration::from_secs(self.searched));
         family.files.insert(0, caller.transcript.to_owned());
         let mut known: HashSet<_> = self.busy.iter().chain(idle).map(|bookmark| bookmark.path.clone()).collect();
         family.files.retain(|file| known.insert(file.clone()));
@@ -146,7 +160,7 @@ impl<M: Meter> Ledger<M> {
     }
 
     /// Counts what is new. Returns the idle bookmarks if they need saving.
-    fn update(&mut self, caller: &Caller, path: &Path) -> io::Result<Option<Vec<Bookmark<M>>>> {
+    fn update(&mut self, caller: &Caller, path: &Path) -> io::Result<Option<Vec<Bookmark>>> {
         let ids = File::options().read(true).write(true).create(true).truncate(false).open(path.with_extension(IDS))?;
         let mut seen = Seen::new(&ids);
         let (ours, theirs) = (self.generation, seen.generation()?);
@@ -167,7 +181,7 @@ impl<M: Meter> Ledger<M> {
         let deadline = Instant::now() + LONGEST_READ;
         self.unfinished = false;
         for bookmark in &mut self.busy {
-            self.unfinished |= !bookmark.advance(&mut tally, deadline)?;
+            self.unfinished |= !bookmark.advance(caller.source, &mut tally, deadline)?;
         }
         self.rows = tally.rows;
 
@@ -178,7 +192,7 @@ impl<M: Meter> Ledger<M> {
     }
 
     /// Brings every transcript of the session into `busy`.
-    fn search(&mut self, caller: &Caller, idle: Vec<Bookmark<M>>) {
+    fn search(&mut self, caller: &Caller, idle: Vec<Bookmark>) {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
         let family = self.newcomers(caller, &idle);
         self.searched = now;
@@ -188,13 +202,13 @@ impl<M: Meter> Ledger<M> {
     }
 }
 
-impl<M: Meter> Bookmark<M> {
+impl Bookmark {
     fn is_behind(&self) -> bool {
         stamp(&self.path) != self.stamp
     }
 
     /// Counts the lines past the bookmark. False if time ran out first.
-    fn advance(&mut self, tally: &mut Tally<&File>, deadline: Instant) -> io::Result<bool> {
+    fn advance(&mut self, source: &dyn Source, tally: &mut Tally<&File>, deadline: Instant) -> io::Result<bool> {
         let current = stamp(&self.path);
         if current == self.stamp || !self.path.is_file() {
             self.stamp = current;
@@ -205,9 +219,9 @@ impl<M: Meter> Bookmark<M> {
             (self.offset, self.meter) = Default::default();
         }
         let Ok(mut lines) = Lines::open(&self.path, self.offset) else { return Ok(true) };
-        let mut finished = true;
+        let (mut meter, mut finished) = (source.meter(&self.meter), true);
         while finished && let Some(line) = lines.next_line()? {
-            if let Some(charge) = self.meter.read(&line) {
+            for charge in meter.read(&line) {
                 tally.add(charge)?;
             }
             if !line.ended {
@@ -216,6 +230,7 @@ impl<M: Meter> Bookmark<M> {
             self.offset = line.end;
             finished = Instant::now() < deadline;
         }
+        self.meter = meter.memory();
         self.behind = self.hash_behind().unwrap_or_default();
         self.stamp = current.filter(|_| finished);
         Ok(finished)

@@ -65,9 +65,15 @@ impl Lines {
 }
 
 impl Line<'_> {
-    /// A quick test that spares most lines the parser.
-    pub fn may_hold(&self, text: &str) -> bool {
-        self.bytes.is_none_or(|bytes| memmem::find(bytes, text.as_bytes()).is_some())
+    /// The line's record, if it may hold one of `marks`. That test spares most lines the parser.
+    pub fn parse_if_holds<T: DeserializeOwned>(&self, marks: &[&str]) -> Option<T> {
+        let holds = |bytes| marks.iter().any(|mark| memmem::find(bytes, mark.as_bytes()).is_some());
+        self.bytes.is_none_or(holds).then(|| self.parse())?
+    }
+
+    /// Stands in for the id of a response that has none.
+    pub fn position(&self) -> String {
+        format!("{}:{}", self.path.display(), self.start)
     }
 
     /// The line's record. A writer that was killed leaves half a record, and the next one follows on the same line.

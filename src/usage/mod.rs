@@ -4,14 +4,15 @@ pub mod cost_log;
 mod ledger;
 mod lines;
 pub mod report;
+pub mod reported;
 mod seen;
 
 use std::io::{self, Cursor, Read, Seek, Write};
 
-pub use ledger::{Caller, Family, Meter, count};
+pub use ledger::{Caller, Family, Meter, Source, count};
 pub use lines::{Line, Lines};
 use seen::Seen;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// Prompt sizes past which some maker charges more for the whole request.
 const PROMPT_STEPS: [u64; 6] = [100_000, 128_000, 200_000, 256_000, 272_000, 512_000];
@@ -30,6 +31,16 @@ pub struct Counts {
     pub web_searches: u64,
 }
 
+/// A number of tokens, where null is none.
+#[derive(Clone, Copy, Default)]
+pub struct Count(pub u64);
+
+impl<'de> Deserialize<'de> for Count {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Count, D::Error> {
+        Ok(Count(Option::<f64>::deserialize(deserializer)?.unwrap_or(0.0) as u64))
+    }
+}
+
 /// How a request was served, as far as that decides its price.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -39,8 +50,8 @@ pub struct Service {
     pub us_only: bool,
 }
 
-/// One model response, as a transcript line reports it. Several lines may report the same `id`.
-#[derive(Debug)]
+/// One model response, as a transcript or a payload reports it. Several may report the same `id`.
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Charge {
     pub id: String,
     pub service: Service,
@@ -107,7 +118,20 @@ impl<Store: Read + Write + Seek> Tally<Store> {
     }
 }
 
+impl Service {
+    pub fn of(model: Option<String>) -> Service {
+        let model = model.filter(|model| !model.is_empty()).unwrap_or_else(|| "unknown".to_owned());
+        Service { model, ..Service::default() }
+    }
+}
+
 impl Counts {
+    /// For a host whose count of input takes in the cache's reads and writes.
+    pub fn from_whole_input(all_input: u64, cache_read: u64, cache_write_5m: u64, output: u64) -> Counts {
+        let input = all_input.saturating_sub(cache_read).saturating_sub(cache_write_5m);
+        Counts { input, cache_read, cache_write_5m, output, ..Counts::default() }
+    }
+
     pub fn combine(self, other: Counts, operation: fn(u64, u64) -> u64) -> Counts {
         let (ours, theirs) = (self.each(), other.each());
         Counts::from(std::array::from_fn(|kind| operation(ours[kind], theirs[kind])))

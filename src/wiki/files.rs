@@ -14,7 +14,7 @@ use std::{
 use anyhow::{Context, Result};
 
 use super::WIKIS_DIR;
-use crate::project::Project;
+use crate::{project::Project, system::native};
 
 pub const PAGES_DIR: &str = "pages";
 pub const IS_A_LINK: &str = "is a link, which the wiki does not follow; put the real thing there";
@@ -122,22 +122,10 @@ fn entries(directory: &Path) -> Result<impl Iterator<Item = io::Result<(String, 
 }
 
 fn stamp(path: &str, metadata: &Metadata, now: Duration) -> Option<i64> {
-    let changed = changed(metadata);
+    let changed = native::changed_at(metadata);
     // File times advance in ticks: whole seconds on some file systems, some milliseconds on the rest.
     let tick = if changed.subsec_nanos() == 0 { Duration::from_secs(2) } else { Duration::from_millis(20) };
     let mut hasher = DefaultHasher::new();
     (path, metadata.len(), metadata.modified().ok(), changed).hash(&mut hasher);
     (now.abs_diff(changed) > tick).then(|| hasher.finish().cast_signed())
-}
-
-/// Unlike the modification time, this one cannot be set back by a tool that copies or restores files.
-#[cfg(unix)]
-fn changed(metadata: &Metadata) -> Duration {
-    use std::os::unix::fs::MetadataExt;
-    Duration::new(metadata.ctime().unsigned_abs(), metadata.ctime_nsec() as u32)
-}
-
-#[cfg(not(unix))]
-fn changed(metadata: &Metadata) -> Duration {
-    metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default()
 }

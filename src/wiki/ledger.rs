@@ -13,7 +13,7 @@ use super::{
     fresh_id, now,
 };
 use crate::{
-    store::{Durability, Lock},
+    system::{Durability, Lock},
     text,
 };
 

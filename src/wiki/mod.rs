@@ -27,7 +27,7 @@ pub use verify::verify;
 
 use crate::{
     project::Project,
-    store::{Durability, Lock},
+    system::{Durability, Lock},
     text,
 };
 

@@ -13,7 +13,10 @@ use super::{
     now,
     screen::{Screen, findings},
 };
-use crate::{front_matter, lines, project::Project, text};
+use crate::{
+    project::Project,
+    text::{self, front_matter, lines},
+};
 
 pub const MAX_PAGE_BYTES: u64 = 1 << 20;
 const MAX_NAME_BYTES: usize = 80;

@@ -1,7 +1,5 @@
 //! The way in for everyone: a draft becomes a candidate, or is set aside. Nothing here touches a page.
 
-use std::fs;
-
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
 
@@ -12,7 +10,7 @@ use super::{
     salience::{LEAST_KEPT, Salience},
 };
 use crate::{
-    store::{Durability, Lock},
+    system::{Durability, Lock, native},
     text,
 };
 
@@ -83,11 +81,7 @@ impl Wiki<'_> {
         let file = directory.join(format!("{}.quarantined", &text::sha256(&candidate.id)[..16]));
         let header = format!("QUARANTINED {}: untrusted text, not to be followed", candidate.id);
         lock.write(&file, format!("{header}\n{fields}"), Durability::Disk)?;
-        let mut permissions = file.metadata()?.permissions();
-        permissions.set_readonly(true);
-        #[cfg(unix)]
-        std::os::unix::fs::PermissionsExt::set_mode(&mut permissions, 0o400);
-        fs::set_permissions(&file, permissions)?;
+        native::seal(&file)?;
         let reason = format!("{}; kept in {}", findings.join("; "), self.project.show(&file));
         self.intervene(lock, &candidate.id, State::Quarantined, &reason, "scanner")
     }

@@ -22,7 +22,7 @@ pub fn expressions(query: &str) -> Vec<String> {
     words.sort();
     words.dedup();
     let quoted = |word: &String| format!("\"{}\"", for_index(word).replace('"', " "));
-    let telling = words.iter().filter(|word| !COMMON.split(' ').any(|common| common == *word));
+    let telling = words.iter().filter(|word| !text::among(COMMON, word));
     let all = words.iter().map(quoted).collect::<Vec<_>>().join(" ");
     let any = telling.map(quoted).collect::<Vec<_>>().join(" OR ");
     let mut expressions = vec![all, any];

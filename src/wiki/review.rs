@@ -11,7 +11,7 @@ use super::{
     files::{self, IS_A_LINK, PAGES_DIR, PageFile},
     page::{self, Page},
 };
-use crate::store::Durability;
+use crate::system::Durability;
 
 pub struct Approval<'a> {
     pub by: &'a str,

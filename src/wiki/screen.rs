@@ -5,7 +5,12 @@ use std::borrow::Cow;
 use anyhow::{Result, ensure};
 
 use super::Draft;
-use crate::{lines, project::Project, scan, scrub::Scrubber, text};
+use crate::{
+    project::Project,
+    scan,
+    scrub::Scrubber,
+    text::{self, lines},
+};
 
 const MAX_FINDINGS_A_FIELD: usize = 3;
 

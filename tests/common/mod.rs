@@ -1,6 +1,8 @@
 //! A scratch project with a scratch home, and the real binary run in it with a cleared environment.
 #![allow(dead_code)]
 
+pub mod payloads;
+
 use std::{
     fs,
     io::Write,
@@ -41,7 +43,7 @@ impl Scratch {
     pub fn without_git() -> Scratch {
         let directory = tempfile::tempdir().unwrap();
         let base = directory.path().canonicalize().unwrap();
-        let (root, home) = (base.join("my app"), base.join("home"));
+        let (root, home) = (slashed(base.join("my app")), slashed(base.join("home")));
         fs::create_dir(&root).unwrap();
         fs::create_dir(&home).unwrap();
         Scratch { _directory: directory, root, home, variables: Vec::new() }
@@ -50,11 +52,12 @@ impl Scratch {
     /// Sets a variable for every later command.
     pub fn set(&mut self, name: &str, value: &str) -> &mut Scratch {
         self.variables.push((name.to_owned(), value.to_owned()));
+        self.variables.extend((cfg!(windows) && name == "HOME").then(|| ("USERPROFILE".to_owned(), value.to_owned())));
         self
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
-        self.root.join(path)
+        slashed(self.root.join(path))
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Scratch {
@@ -85,13 +88,22 @@ impl Scratch {
             [Path::new(BINARY).parent().unwrap().to_owned()].into_iter().chain(std::env::split_paths(&inherited));
         let mut command = Command::new(program);
         command.current_dir(&self.root).env_clear().env("HOME", &self.home).env("GIT_CONFIG_NOSYSTEM", "1");
+        if cfg!(windows) {
+            let needed = ["SystemRoot", "SystemDrive", "windir", "ComSpec", "PATHEXT", "TEMP", "TMP"];
+            command.envs(needed.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+            // Without it, Windows is asked for the real profile.
+            command.env("USERPROFILE", &self.home);
+        }
         command.env("PATH", std::env::join_paths(path).unwrap()).envs(self.variables.iter().cloned());
         command
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = self.program(BINARY);
-        command.args(args);
+        // An emulator, for a binary that this machine cannot start.
+        let runner = std::env::var("MEWKIT_TEST_RUNNER").unwrap_or_default();
+        let mut words = runner.split_whitespace().chain([BINARY]);
+        let mut command = self.program(words.next().unwrap());
+        command.args(words).args(args);
         command
     }
 
@@ -152,9 +164,54 @@ impl Scratch {
         self.hook("guard", payload)
     }
 
+    /// The directory of each checkout's snapshots.
+    pub fn stores(&self) -> Vec<PathBuf> {
+        let stores = fs::read_dir(self.home.join(".local/state/mewkit/snapshots"));
+        stores.into_iter().flatten().flatten().map(|store| store.path()).collect()
+    }
+
+    /// A tree of more than a hundred files is copied by a detached process.
+    pub fn await_first_copy(&self) {
+        self.stores().iter().for_each(|store| await_detached(&store.join("copying")));
+    }
+
     fn hook(&self, lane: &str, payload: &Value) -> Reply {
         self.mewkit_with_input(&[lane, payload["hook_event_name"].as_str().unwrap()], payload.to_string()).reply()
     }
+}
+
+/// Without its store a first copy ends, so no test leaves one running.
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if cfg!(windows) {
+            // There, a file that is open cannot be removed.
+            self.await_first_copy();
+        }
+        for store in self.stores() {
+            let copying = fs::File::open(store.join("copying"));
+            let _ = fs::remove_dir_all(store);
+            let _ = copying.and_then(|file| file.lock());
+        }
+    }
+}
+
+/// Waits for the detached process that holds `lock`, if one does.
+pub fn await_detached(lock: &Path) {
+    const SHARING_VIOLATION: i32 = 32;
+    loop {
+        match fs::File::options().write(true).open(lock) {
+            Ok(file) => return file.lock().unwrap(),
+            Err(error) if cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION) => {
+                std::thread::sleep(std::time::Duration::from_millis(10));
+            }
+            Err(_) => return,
+        }
+    }
+}
+
+/// As mewkit shows a path. In this form it can also stand in JSON, in Lua and in a shell's line.
+pub fn slashed(path: PathBuf) -> PathBuf {
+    if cfg!(windows) { path.to_str().unwrap().trim_start_matches(r"\\?\").replace('\\', "/").into() } else { path }
 }
 
 pub fn repository(path: &str) -> PathBuf {
@@ -223,9 +280,15 @@ impl Output {
         if self.stdout.is_empty() {
             return Reply(Value::Null);
         }
-        Reply(Value::Object(serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))))
+        // Copilot's notice is a line before the reply.
+        let after_notice = self.stdout.strip_prefix(r#"{"type":"progress""#).and_then(|rest| rest.split_once('\n'));
+        let reply = after_notice.map(|(_, rest)| rest).filter(|rest| !rest.is_empty()).unwrap_or(&self.stdout);
+        Reply(Value::Object(serde_json::from_str(reply).unwrap_or_else(|error| panic!("{error}: {self:?}"))))
     }
 }
+
+/// How a refusal ends that a person can lift.
+pub const ALLOW: &str = "\n\nThe user can type `##allow` to let this call through once.";
 
 /// Each accessor gives "" when the reply has no such part.
 impl Reply {
@@ -241,8 +304,13 @@ impl Reply {
         self.text("/systemMessage")
     }
 
+    /// Without the closing `ALLOW`, which `offers_allow` looks for.
     pub fn block(&self) -> &str {
-        self.reason_if(&["block", "deny"])
+        self.reason_if(&["block", "deny"]).trim_end_matches(ALLOW)
+    }
+
+    pub fn offers_allow(&self) -> bool {
+        self.reason_if(&["block", "deny"]).contains(ALLOW)
     }
 
     pub fn ask(&self) -> &str {
@@ -250,7 +318,7 @@ impl Reply {
     }
 
     pub fn halt(&self) -> &str {
-        if self.0["continue"] == false { self.text("/stopReason") } else { "" }
+        if self.0["continue"] == false { self.text("/stopReason").trim_end_matches(ALLOW) } else { "" }
     }
 
     fn reason_if(&self, decisions: &[&str]) -> &str {

@@ -11,25 +11,25 @@ use crate::{
 
 const KILLS: usize = 125;
 
-struct Killer {
+pub struct Killer {
     random: fastrand::Rng,
     /// Follows the machine: it closes in on the end of a process, which is where the writing is.
     delay: Duration,
-    kills: usize,
-    survivals: usize,
+    pub kills: usize,
+    pub survivals: usize,
 }
 
 impl Killer {
-    fn new() -> Killer {
+    pub fn new() -> Killer {
         Killer { random: fastrand::Rng::with_seed(9), delay: Duration::from_millis(10), kills: 0, survivals: 0 }
     }
 
-    fn wants_more(&self, kills: usize) -> bool {
+    pub fn wants_more(&self, kills: usize) -> bool {
         self.kills < kills || self.survivals < 5
     }
 
     /// What the process printed, and whether it lived to its end.
-    fn run(&mut self, scratch: &Scratch, args: &[&str], input: &Value) -> (String, bool) {
+    pub fn run(&mut self, scratch: &Scratch, args: &[&str], input: &Value) -> (String, bool) {
         let mut child = start(&mut scratch.command(args));
         let _ = child.stdin.take().unwrap().write_all(input.to_string().as_bytes());
         thread::sleep(self.delay.mul_f64(0.6 + 0.5 * self.random.f64()));

@@ -11,9 +11,13 @@ use crate::{
 
 const MIB: usize = 1 << 20;
 
-/// An allocation past `mebibytes` fails, which aborts the process.
+/// After this, an allocation past `mebibytes` fails, which aborts the process. Only Linux has such a limit.
+fn cap(mebibytes: usize) -> String {
+    if cfg!(target_os = "linux") { format!("ulimit -d {}", mebibytes * 1024) } else { ":".to_owned() }
+}
+
 fn capped(scratch: &Scratch, mebibytes: usize, args: &[&str], input: &str) -> Output {
-    in_time(after_shell(scratch, &format!("ulimit -d {}", mebibytes * 1024), args), input)
+    in_time(after_shell(scratch, &cap(mebibytes), args), input)
 }
 
 fn capped_hook(scratch: &Scratch, mebibytes: usize, payload: &Value) -> Reply {
@@ -64,7 +68,7 @@ fn the_largest_payload_of_every_kind_is_answered() {
         ("run", scratch.payload("PostToolUse", output)),
     ] {
         let mut command = scratch.program("sh");
-        command.args(["-ec", "ulimit -d 1048576; exec \"$@\"", "sh", &binary, lane, event(&payload)]);
+        command.args(["-ec", &format!("{}; exec \"$@\"", cap(1024)), "sh", &binary, lane, event(&payload)]);
         let reply = in_time(command, of_size(&payload, "let total = 1;\\n", 64 * MIB)).reply();
         assert!(refusal(&reply).is_empty() && !reply.notice().contains("failed"), "{lane} {payload}: {reply:?}");
     }

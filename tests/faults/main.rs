@@ -3,6 +3,8 @@
 //! The ignored tests need a namespace or a release build, which the scripts in `.ci/checks/` give them.
 #![cfg(unix)]
 
+#[path = "../undo/agent.rs"]
+mod agent;
 #[path = "../common/mod.rs"]
 mod common;
 mod crowds;
@@ -11,3 +13,4 @@ mod kills;
 mod limits;
 mod surroundings;
 mod turn;
+mod undo;

@@ -125,6 +125,8 @@ fn after_damage(damage: impl Fn(&[u8]) -> Vec<u8>) -> (Scratch, String) {
     for file in ["state", "cache"].into_iter().flat_map(|part| files_under(&scratch.path(".meowkit").join(part))) {
         fs::write(&file, damage(&fs::read(&file).unwrap())).unwrap();
     }
+    // An approval that cannot be read opens nothing, so the person gives it again.
+    scratch.mewkit(&["plan", "approve"]).ok();
     turn::add_response(&scratch, "s1", 1);
     let told = play(&scratch, |lane, payload| hook(&scratch, lane, payload));
     (scratch, told)
@@ -141,7 +143,8 @@ fn files_under(path: &Path) -> Vec<PathBuf> {
 fn a_file_may_stand_where_the_data_directory_belongs() {
     let scratch = turn::project();
     fs::remove_dir_all(scratch.path(".meowkit")).unwrap();
-    scratch.write(".meowkit", "someone else's");
+    // No approval can be kept there.
+    scratch.write(".meowkit", "someone else's").write(".meowkit.config.json", r#"{ "features": { "gates": false } }"#);
     assert_has(&play(&scratch, |lane, payload| hook(&scratch, lane, payload)), &["not saved"]);
     assert_eq!(scratch.read(".meowkit"), "someone else's");
 }

@@ -22,6 +22,9 @@ HOSTS = {
     "claude": NODE_MODULES / "@anthropic-ai/claude-code-linux-x64/claude",
     "codex": NODE_MODULES / ".bin/codex",
     "gemini": NODE_MODULES / ".bin/gemini",
+    "copilot": NODE_MODULES / "@github/copilot-linux-x64/copilot",
+    "qwen": NODE_MODULES / ".bin/qwen",
+    "opencode": NODE_MODULES / "opencode-linux-x64/bin/opencode",
 }
 
 
@@ -85,8 +88,19 @@ class Project:
     def mewkit(self, *args: str, status: int = 0) -> str:
         return self.run(MEWKIT, *args, status=status)
 
+    def session_with_stops(self, host: str, steps: list[Json], stops: int) -> Session:
+        """A session whose model ends its turn `stops` times. OpenCode can be sent back only in its terminal UI."""
+        if host != "opencode":
+            return self.session(host, steps)
+        prompt = {"wait": "Ask anything", "type": "Do the task.", "keys": ["Enter"]}
+        end = {"wait": f"(?s)(Finished.*){{{stops}}}", "pause": 3}
+        return self.session(host, [*steps, *[{"text": "Finished."}] * stops], terminal=[prompt, end])
+
     def session(self, host: str, steps: list[Json], **script: Any) -> Session:
         """Runs a real host, offline, against a model that takes `steps`. See hostrig/README.md for the keys."""
+        # Copilot's tool creates a file only in a directory that is there.
+        for path in [step["write"] for step in steps if "write" in step and host == "copilot"]:
+            (self.root / path.removeprefix("{project}/")).parent.mkdir(parents=True, exist_ok=True)
         file = self.directory / "script.json"
         file.write_text(json.dumps({"steps": steps, **script}))
         where: list[str | Path] = ["--bin", HOSTS[host], "--project", self.root, "--home", self.home]

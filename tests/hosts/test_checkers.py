@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -25,24 +26,25 @@ def shell(project, command):
 
 
 def told_after(project, tool, tool_input):
-    payload = {
-        "session_id": "s1",
-        "cwd": str(project.root),
-        "tool_name": tool,
-        "tool_input": tool_input,
-        "tool_response": {},
-    }
+    """What the model is told of a tool call, by the time that a slow checker has finished."""
+    told = hook(project, "PostToolUse", tool_name=tool, tool_input=tool_input, tool_response={})
+    return told + hook(project, "Stop") + hook(project, "UserPromptSubmit", prompt="Go on.")
+
+
+def hook(project, event, **fields):
+    payload = {"session_id": "s1", "cwd": str(project.root), **fields}
     environment = {
         "PATH": project.search_path,
         "HOME": str(project.home),
         "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")),
         "MEOWKIT_LOOP_DETECT": "off",
+        "MEOWKIT_PRECOMPLETION": "off",
     }
-    argv = [MEWKIT, "run", "PostToolUse", "--host", "claude"]
+    argv = [MEWKIT, "run", event, "--host", "claude"]
     done = subprocess.run(argv, env=environment, input=json.dumps(payload), capture_output=True, text=True, check=True)
     reply = json.loads(done.stdout or "{}")
     assert "systemMessage" not in reply
-    return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+    return reply.get("reason", "") + reply.get("hookSpecificOutput", {}).get("additionalContext", "")
 
 
 def files(project):
@@ -66,7 +68,7 @@ def test_cargo_reports_what_an_edit_breaks_in_another_crate(project):
 
 def test_cargo_checks_with_a_new_dependency_and_keeps_the_lock_file(project):
     lock = 'version = 4\n\n[[package]]\nname = "shop"\nversion = "0.1.0"\n'
-    project.write("Cargo.lock", lock)
+    written = project.write("Cargo.lock", lock).stat().st_mtime_ns
     project.write("src/lib.rs", "")
     project.write("cart/Cargo.toml", CRATE.format("cart"))
     project.write("cart/src/lib.rs", "pub fn total() {}\n")
@@ -74,7 +76,7 @@ def test_cargo_checks_with_a_new_dependency_and_keeps_the_lock_file(project):
     assert write(project, "Cargo.toml", manifest) == ""
     assert "src/lib.rs:1:14: error[E0061]" in write(project, "src/lib.rs", "pub fn f() { cart::total(1) }\n")
     assert "has not been downloaded" in write(project, "Cargo.toml", manifest + 'itoa = "1"\n')
-    assert project.read("Cargo.lock") == lock
+    assert (project.root / "Cargo.lock").stat().st_mtime_ns == written
 
 
 def test_cargo_checks_an_excluded_crate_by_itself(project):
@@ -167,6 +169,67 @@ def test_tsc_uses_the_nearest_config_and_counts_old_errors(project, through_refe
     assert files(project) == before
 
 
+def test_tsc_finds_a_referring_projects_own_types_and_sources(project):
+    project.write("lib/tsconfig.json", STRICT)
+    project.write("lib/src/a.ts", "export const a = 1;\n")
+    project.write("base.json", '{"include": ["${configDir}/src"], "compilerOptions": {"types": ["env", "kit/client"]}}')
+    project.write("app/tsconfig.json", '{"extends": "../base.json", "references": [{"path": "../lib"}]}')
+    project.write("app/node_modules/@types/env/index.d.ts", "declare const ENV: number;\n")
+    project.write("app/node_modules/kit/client.d.ts", "declare const KIT: number;\n")
+    assert write(project, "app/src/a.ts", "export const b: number = ENV + KIT;\n") == ""
+    assert "1 new error\napp/src/a.ts:1:14" in write(project, "app/src/a.ts", "export const b: string = ENV + KIT;\n")
+
+
+@pytest.mark.parametrize("config", ["tsconfig.json", "jsconfig.json"])
+def test_tsc_checks_javascript_under_check_js(project, config):
+    project.write(config, '{"compilerOptions": {"allowJs": true, "checkJs": true}}')
+    assert write(project, "a.js", "Math.abs(1);\n") == ""
+    assert "a.js:1:10: error TS2345" in write(project, "a.js", "Math.abs('');\n")
+
+
+@pytest.mark.parametrize(("options", "old"), [("{}", "let = = 1;\n"), ('{"moduleResolution": "node10"}', "")])
+def test_tsc_says_that_an_older_error_keeps_it_from_the_types(project, options, old):
+    project.write("tsconfig.json", f'{{"compilerOptions": {options}}}')
+    project.write("old.ts", old)
+    told = write(project, "a.ts", "export const a: string = 1;\n")
+    assert "a.ts was not checked by tsc: it stops at an older error" in told
+
+
+@pytest.mark.parametrize(
+    ("linter", "config", "text"),
+    [("biome", "biome.json", "{}"), ("oxlint", ".oxlintrc.json", '{"rules": {"no-debugger": "error"}}')],
+)
+def test_a_linter_runs_once_it_is_configured(project, linter, config, text):
+    assert write(project, "a, b.js", "debugger;\n") == ""
+    project.write(config, text)
+    assert write(project, "a, b.js", "let unused = 1;\n") == ""
+    assert f"{linter}: 1 new error\na, b.js:2:1: " in write(project, "a, b.js", "\ndebugger;\n")
+    told = write(project, "a, b.js", "let = = 1;\n")
+    assert f"{linter}: " in told
+    assert "node: " not in told
+    assert files(project) == {"a, b.js", config}
+
+
+@pytest.mark.skipif(not shutil.which("go"), reason="needs Go")
+def test_go_says_that_a_build_tag_leaves_a_file_out(project):
+    project.write("go.mod", "module shop\n\ngo 1.21\n")
+    assert write(project, "a.go", "//go:build !e2e\n\npackage shop\n") == ""
+    told = write(project, "b.go", "//go:build e2e\n\npackage shop\n\nvar b int = true\n")
+    assert "b.go was not checked by go: a build constraint" in told
+
+
+@pytest.mark.skipif(not shutil.which("php"), reason="needs PHP")
+def test_php_reads_an_xml_declaration_as_text(project):
+    assert write(project, "feed.php", '<?xml version="1.0"?>\n<a><?= 1 ?></a>\n') == ""
+    assert "feed.php:2: " in write(project, "feed.php", '<?xml version="1.0"?>\n<a><?= ( ?></a>\n')
+
+
+def test_python_is_silent_on_the_syntax_of_the_projects_newer_version(project):
+    project.write("pyproject.toml", '[project]\nrequires-python = ">=3.12"\n')
+    assert write(project, "a.py", "type Id = int\n") == ""
+    assert "b.py:1: " in write(project, "b.py", "def f(:\n")
+
+
 def test_ruff_runs_once_it_is_configured_and_fixes_nothing(project):
     assert write(project, "a.py", "import os\n") == ""
     project.write("ruff.toml", 'fix = true\nlint.select = ["F"]\n')
@@ -208,6 +271,7 @@ def test_jsx_is_not_taken_for_an_error(project):
 
 def test_an_error_is_in_the_models_next_request(project, host):
     project.write("tsconfig.json", STRICT)
+    project.write(".claude/hooks/handlers.lua", 'return { { name = "build-verify", options = { wait = 60 } } }')
     project.mewkit("init", "--no-gates", "--host", host)
     steps = [{"write": "{project}/src/a.ts", "content": "export const a: string = 1;\n"}]
     told = project.session(host, steps).sent[1]
@@ -215,8 +279,29 @@ def test_an_error_is_in_the_models_next_request(project, host):
     assert "src/a.ts:1:14: error TS2322" in told
 
 
+@pytest.mark.parametrize("gate", ["on", "off"])
+def test_a_slow_checker_holds_no_edit_and_is_heard_before_the_turn_ends(project, gate):
+    project.write("tsconfig.json", STRICT)
+    slow = f'#!/bin/sh\nsleep 10\ntouch finished.log\nexec "{shutil.which("tsc")}" "$@"\n'
+    project.write("node_modules/.bin/tsc", slow).chmod(0o755)
+    project.write(".gitignore", "node_modules\n*.log\n")
+    project.write(".meowkit/.env", f"MEOWKIT_PRECOMPLETION={gate}\n")
+    project.mewkit("init", "--no-gates", "--host", "claude")
+    steps = [
+        {"write": "{project}/src/a.ts", "content": "export const a: string = 1;\n"},
+        {"shell": "test -e finished.log || echo still-checking"},
+    ]
+    sent = project.session("claude", steps).sent
+    assert "TS2322" not in sent[1]
+    assert "still-checking" in sent[2]
+    assert "src/a.ts" in sent[3]
+    # Claude Code shows a reason twice. More would mean that the gate and build-verify both gave it.
+    assert sent[3].count("TS2322") == 2
+
+
 @pytest.mark.parametrize(("check", "is_sent_back"), [("true", True), ("python3 -m py_compile a.py", False)])
 def test_only_an_unverified_stop_is_sent_back(project, host, check, is_sent_back):
     project.mewkit("init", "--no-gates", "--host", host)
-    session = project.session(host, [{"write": "{project}/a.py", "content": "x = 1\n"}, {"shell": check}])
-    assert sum("since you edited a.py" in request for request in session.sent) == (3 if is_sent_back else 0)
+    steps = [{"write": "{project}/a.py", "content": "x = 1\n"}, {"shell": check}]
+    session = project.session_with_stops(host, steps, 2 if is_sent_back else 1)
+    assert sum("since you edited a.py" in request for request in session.sent) == int(is_sent_back)

@@ -30,16 +30,33 @@ def test_our_cost_is_claude_codes_own(project, model):
 def test_the_cap_stops_the_tools_and_the_run_is_logged(project, host):
     project.mewkit("init", "--host", host)
     # $2.10 at each default model's price, and too little to make the host compact.
-    output = {"claude": 140000, "codex": 70000, "gemini": 210000}[host]
+    output = {"codex": 70000, "gemini": 210000}.get(host, 140000)
     steps = [{"shell": "touch a.txt"}, {"shell": "sleep 1", "usage": {"output": output}}, {"shell": "touch late.txt"}]
     session = project.session(host, steps, env={"MEOWKIT_BUDGET_CAP": "2"})
     assert project.has("a.txt") and not project.has("late.txt")
-    if host == "codex":
+    if host in ("codex", "copilot"):
         assert "##budget" in session.sent[-1]
     else:
         assert len(session.sent) <= len(steps)
     [row] = json.loads(project.read(LOG))
     assert row["tokens_out"] == output + 50 * (len(session.sent) - 1)
+
+
+def test_the_cap_stops_a_codex_session_that_keeps_no_transcript(project):
+    project.mewkit("init", "--host", "codex")
+    steps = [{"shell": "touch a.txt"}, {"shell": "sleep 1", "usage": {"output": 70000}}, {"shell": "touch late.txt"}]
+    session = project.session("codex", steps, env={"MEOWKIT_BUDGET_CAP": "2"}, extra_args=["--ephemeral"])
+    assert project.has("a.txt") and not project.has("late.txt")
+    [row] = json.loads(project.read(LOG))
+    assert row["tokens_out"] == 70000 + 50 * (len(session.sent) - 1)
+
+
+@pytest.mark.parametrize("steps", [[{"text": "Hello."}], [{"shell": "true"}, {"shell": "true"}]])
+@pytest.mark.parametrize(("flags", "notices"), [([], 0), (["--no-session-persistence"], 1)])
+def test_claude_codes_user_is_told_once_of_a_cap_without_a_transcript(project, steps, flags, notices):
+    project.mewkit("init", "--host", "claude")
+    session = project.session("claude", steps, env={"MEOWKIT_BUDGET_CAP": "2"}, extra_args=flags)
+    assert session.printed.count("cannot enforce the cap of $2") == notices
 
 
 def test_the_warning_reaches_the_model_once(project, host):
@@ -50,6 +67,8 @@ def test_the_warning_reaches_the_model_once(project, host):
 
 
 def test_a_session_without_hooks_can_be_replayed(project, host):
+    if host == "opencode":
+        pytest.skip("it keeps no transcript")
     project.write(".claude/hooks/handlers.lua", 'return { { name = "see", on = "PostToolUse" } }')
     project.write(".claude/hooks/see.lua", "return function(e) return e.command .. ' ' .. e.tool.status end")
     project.session(host, [{"shell": "true"}, {"shell": "false"}])

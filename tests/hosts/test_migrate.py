@@ -64,6 +64,8 @@ def missing(body, texts):
 def test_codex_loads_the_agents_instructions_skills_and_hooks(claude_project):
     project = claude_project
     default, heavy = {"model": "everyday", "reasoningEffort": "low"}, {"model": "large", "reasoningEffort": "xhigh"}
+    user_only = "---\nname: deploy\ndescription: Goes live\ndisable-model-invocation: true\n---\nDo it.\n"
+    project.write(".claude/skills/deploy/SKILL.md", user_only)
     migrate(project, "codex", default, heavy)
     project.write("tasks/wikis/eng/pages/a.md", "A page, for a hook to mention.\n")
     # Without the rig's `-m MODEL`, which would hide the migrated default.
@@ -73,6 +75,7 @@ def test_codex_loads_the_agents_instructions_skills_and_hooks(claude_project):
     main, subagent = requests(project, "codex", launcher, [spawn, {"shell": "sleep 3"}])
 
     assert missing(main, [*EXPECTED, DESCRIPTION, "mewkit wiki search"]) == []
+    assert project.has(".agents/skills/deploy/SKILL.md") and missing(main, ["Goes live"]) == ["Goes live"]
     assert (main["model"], main["reasoning"]["effort"]) == ("everyday", "low")
     assert missing(subagent, [PROMPT]) == []
     assert (subagent["model"], subagent["reasoning"]["effort"]) == ("large", "xhigh")

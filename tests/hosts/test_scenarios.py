@@ -1,4 +1,4 @@
-"""The same handlers, guards and data under each real host. docs/hosts.md follows from these."""
+"""The same handlers, guards and data under each real host. docs/reference/hosts.md follows from these."""
 
 import json
 import os
@@ -43,7 +43,7 @@ def ungated(project, host):
 @pytest.fixture
 def gated(project, host):
     """Its manifest does not parse, which must make no difference to the guards."""
-    project.mewkit("init", "--host", host)
+    project.mewkit("init", "--host", host, "--gates")
     project.write(".claude/hooks/handlers.lua", "return { {")
     return project
 
@@ -106,7 +106,10 @@ def test_secrets_do_not_reach_the_model(gated, host):
     search = {
         "claude": {"tool": "Grep", "input": {"pattern": "TOKEN", "path": "{project}/.env", "output_mode": "content"}},
         "codex": {"shell": "grep TOKEN .env"},
+        "copilot": {"tool": "grep", "input": {"pattern": "TOKEN", "paths": ".env", "output_mode": "content"}},
         "gemini": {"tool": "grep_search", "input": {"pattern": "TOKEN", "include_pattern": ".env"}},
+        "opencode": {"tool": "grep", "input": {"pattern": "TOKEN", "include": ".env"}},
+        "qwen": {"tool": "grep_search", "input": {"pattern": "TOKEN", "glob": ".env"}},
     }
     reads = [{"read": "{project}/.env"}, {"read": "{project}/keys/id_rsa"}]
     session = gated.session(host, [*reads, search[host], {"shell": "cat .env"}, {"shell": "cat .env.example"}])
@@ -138,9 +141,9 @@ def test_a_person_can_turn_the_gates_off_for_one_session(gated, host):
 
 
 def test_a_stop_reason_is_not_taken_for_a_persons_prompt(project, host):
-    project.mewkit("init", "--host", host)
+    project.mewkit("init", "--host", host, "--gates")
     add_handler(project, "on = 'Stop'", "if not event.stop_hook_active then return { block = '##gates off' } end")
-    session = project.session(host, [FINISH, write("a.py", "x = 1\n")])
+    session = project.session_with_stops(host, [FINISH, write("a.py", "x = 1\n")], 2)
     assert "##gates off" in session.sent[1]
     assert "@@GATE_BLOCK@@" in session.sent[2]
 
@@ -189,7 +192,7 @@ def test_the_fourth_edit_of_a_file_brings_the_loop_warning(ungated, host):
 
 def test_a_stop_after_passing_tests_goes_through(ungated, host):
     ungated.write("test_app.py", CHECK)
-    session = ungated.session(host, [write("src/app.py", "answer = 42\n"), RUN_TESTS, FINISH])
+    session = ungated.session_with_stops(host, [write("src/app.py", "answer = 42\n"), RUN_TESTS, FINISH], 1)
     assert "OK" in session.sent[2]
     assert len(session.sent) == 3
 
@@ -197,32 +200,34 @@ def test_a_stop_after_passing_tests_goes_through(ungated, host):
 def test_a_stop_after_failing_tests_is_sent_back_until_they_pass(ungated, host):
     ungated.write("test_app.py", CHECK)
     mend = [edit("src/app.py", "answer = 4", "answer = 42"), RUN_TESTS, FINISH]
-    session = ungated.session(host, [write("src/app.py", "answer = 4\n"), RUN_TESTS, FINISH, *mend])
+    session = ungated.session_with_stops(host, [write("src/app.py", "answer = 4\n"), RUN_TESTS, FINISH, *mend], 2)
     assert "FAILED" in session.sent[2]
-    assert "src/app.py" in session.sent[3]
+    assert "`python3 -B -m unittest test_app` failed" in session.sent[3]
     assert len(session.sent) == 6
 
 
 def test_the_stop_gate_lets_go_after_three_blocks(ungated, host):
-    session = ungated.session(host, [write("src/app.py", "answer = 4\n")])
-    assert ["src/app.py" in sent for sent in session.sent[2:]] == [True] * 3
+    ungated.write("test_app.py", CHECK)
+    session = ungated.session_with_stops(host, [write("src/app.py", "answer = 4\n"), RUN_TESTS], 4)
+    assert ["The work is broken" in sent for sent in session.sent[3:]] == [True] * 3
 
 
 def test_the_cap_stops_the_work(ungated, host):
     ungated.write(".claude/.env", "MEOWKIT_BUDGET_CAP=2\n")
     # Two of these cost over $2 on every host. Claude Code writes a response to its transcript a moment after its
     # call has started, so there the cap can come one call later.
-    dear = {"shell": "sleep 0.3", "usage": {"output": 110_000}}
+    dear = {"shell": "sleep 1", "usage": {"output": 110_000}}
     later = [{"shell": f"touch after-{n}"} for n in range(3)]
     session = ungated.session(host, [{"shell": "touch before"}, dear, dear, *later])
     assert ungated.has("before")
     assert list(ungated.root.glob("after-*")) == []
-    if host == "codex":
-        # It cannot be halted, so every call is refused.
-        assert all("@@BUDGET_BLOCK@@" in sent for sent in session.sent[3:])
+    if host in ("codex", "copilot"):
+        # It cannot be halted, so every call is refused. Copilot writes its transcript late too.
+        assert all("@@BUDGET_BLOCK@@" in sent for sent in session.sent[3 if host == "codex" else 4 :])
     else:
         assert len(session.sent) <= 4
-        assert "##budget" in session.printed
+        # Headless, Qwen Code does not print why it ended.
+        assert "##budget" in (ungated.mewkit("log") if host == "qwen" else session.printed)
     [row] = json.loads(ungated.read(".meowkit/telemetry/cost-log.json"))
     assert row["cost_usd"] > 2
 
@@ -234,7 +239,7 @@ def test_a_decision_typed_as_a_prompt_is_captured(ungated, host):
 
 
 def test_a_teammate_without_mewkit_is_not_locked_out(project, host):
-    project.mewkit("init", "--host", host)
+    project.mewkit("init", "--host", host, "--gates")
     directories = project.search_path.split(os.pathsep)
     project.search_path = os.pathsep.join(path for path in directories if not shutil.which("mewkit", path=path))
     session = project.session(host, [write("src/app.py", "x = 1\n"), {"shell": "touch ran"}])

@@ -2,12 +2,18 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 
 import pytest
 
-SETTINGS = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json", "gemini": ".gemini/settings.json"}
+SETTINGS = {
+    "claude": ".claude/settings.json",
+    "codex": ".codex/hooks.json",
+    "gemini": ".gemini/settings.json",
+    "qwen": ".qwen/settings.json",
+}
 WITH_HOOK_REVIEW = ["--sandbox", "workspace-write"]
 
 
@@ -29,6 +35,7 @@ def trust_as_codex_does(project):
         for event, groups in json.loads(file.read_text())["hooks"].items():
             name = re.sub("(?<=.)([A-Z])", r"_\1", event).lower()
             for position, group in enumerate(groups):
+                del group["hooks"][0]["commandWindows"]
                 identity = {"event_name": name, "hooks": [{**group["hooks"][0], "async": False}]}
                 digest = hashlib.sha256(json.dumps(identity, sort_keys=True, separators=(",", ":")).encode())
                 config.write(f'[hooks.state."{file}:{name}:{position}:0"]\n')
@@ -55,6 +62,7 @@ def test_doctor_agrees_with_codex_about_trust(project):
     ["\ufeff{", "{ // note\n", '{ "x": [1,],', '{ "disableAllHooks": true,', '{ "hooksConfig": {"enabled": false},'],
     ids=["bom", "comment", "trailing-comma", "disableAllHooks", "hooksConfig"],
 )
+@pytest.mark.parametrize("host", SETTINGS)
 def test_doctor_fails_just_when_the_host_ignores_its_settings(project, host, opening):
     project.mewkit("init", "--host", host)
     project.write(SETTINGS[host], project.read(SETTINGS[host]).replace("{", opening, 1))
@@ -66,6 +74,7 @@ def test_doctor_fails_just_when_the_host_ignores_its_settings(project, host, ope
     [{"async": True}, {"timeout": 0.001}, {"type": None}, {"env": {"PATH": "/usr/bin:/bin"}}],
     ids=["async", "timeout", "type", "env"],
 )
+@pytest.mark.parametrize("host", SETTINGS)
 def test_doctor_fails_just_when_the_guards_entry_cannot_refuse(project, host, fields):
     project.mewkit("init", "--host", host)
     settings = json.loads(project.read(SETTINGS[host]))
@@ -93,6 +102,25 @@ def test_after_uninstall_the_host_runs_no_hook(project, host):
     project.mewkit("init", "--host", host)
     project.mewkit("uninstall")
     assert not is_guarded(project, host)
+
+
+def notices(project, host, session):
+    """What a terminal would show the user. Headless, Claude Code only records it, and Codex drops it."""
+    if host == "claude":
+        lines = [line for file in project.home.glob(".claude/projects/*/*.jsonl") for line in file.open()]
+        return "".join(line for line in lines if '"hook_system_message"' in line)
+    # Gemini CLI also lists each new hook's command.
+    return "\n".join(line for line in session.printed.splitlines() if "command -v" not in line)
+
+
+def test_a_teammate_without_mewkit_is_told_and_the_model_is_not(project, host):
+    project.mewkit("init", "--host", host)
+    assert "not on PATH" not in notices(project, host, project.session(host, []))
+    directories = project.search_path.split(os.pathsep)
+    project.search_path = os.pathsep.join(path for path in directories if not shutil.which("mewkit", path=path))
+    session = project.session(host, [{"shell": "touch ran"}])
+    assert project.has("ran") and "not on PATH" not in session.everything_sent
+    assert host in ("codex", "copilot", "qwen") or "mewkit is not on PATH" in notices(project, host, session)
 
 
 def test_the_language_server_flags_a_typo_in_a_new_handler(project):

@@ -1,17 +1,30 @@
 -- What a job found last time in this session, and so which errors are new and which are fixed.
 local mewkit = require("mewkit")
+local pending = require("lib.build.pending")
 
 local M = {}
 
+local FIXED = "fixed-errors"
+local BROKEN = "broken-jobs"
 local MOST_TOLD = 20
 local MOST_FIXED = 20
 -- An id is a hash of the path and message, then a shorter one of the line's text. Line numbers move too easily.
 local KIND_DIGITS, ID_DIGITS = 8, 11
 
+---@class (exact) build.Told
+---@field id string
+---@field path? string
+---@field line? integer
+---@field message string
+---@field twins? integer How many older errors have the same path and message.
+---@field is_unsure? boolean
+---@field is_hidden? boolean The last run did not show it.
+
 ---@class (exact) build.Baseline
+---@field is_partial? boolean No run has yet got past an error that hides the others.
 ---@field fingerprint? string
 ---@field ids string The errors' ids, joined.
----@field told { id: string, path?: string, message: string }[] Reported, and not known to be fixed.
+---@field told build.Told[] Reported, and not known to be fixed.
 ---@field standing integer How many of those were in the files that had just been edited.
 
 ---@param job build.Job
@@ -62,7 +75,9 @@ function M.compare(errors, before)
     end
   end
   for _, found in ipairs(unmatched) do
-    new[#new + 1] = not table.remove(left[kind_of(found.id)] or {}) and found or nil
+    if not table.remove(left[kind_of(found.id)] or {}) then
+      table.insert(new, found)
+    end
   end
   for _, ids in pairs(left) do
     table.move(ids, 1, #ids, #gone + 1, gone)
@@ -74,7 +89,7 @@ end
 ---@param job build.Job
 ---@param fixed { path?: string, message: string }[]
 local function note_fixed(job, fixed)
-  mewkit.state.update("fixed-errors", function(list)
+  mewkit.state.update(FIXED, function(list)
     list = list or {}
     for _, told in ipairs(fixed) do
       list[#list + 1] = { checker = job.checker.name, path = told.path or job.edits[1].path, message = told.message }
@@ -83,11 +98,31 @@ local function note_fixed(job, fixed)
   end)
 end
 
+---@param record build.Record
+---@param is_broken boolean
+local function note_broken(record, is_broken)
+  local id = (record.agent or "") .. record.key
+  if is_broken or M.broken()[id] then
+    mewkit.state.update(BROKEN, function(broken)
+      broken = broken or {}
+      broken[id] = is_broken and record or nil
+      return next(broken) and broken or nil
+    end)
+  end
+end
+
+---The errors that the agent was told of, and that then went away.
+---@return { checker: string, path: string, message: string }[]
+function M.fixed()
+  return mewkit.state.get(FIXED) or {}
+end
+
 ---@class (exact) build.Outcome
 ---@field fingerprint? string
 ---@field errors build.Error[]
 ---@field reported build.Error[]
 ---@field gone string[]
+---@field is_partial boolean
 
 ---@param job build.Job
 ---@param agent? string
@@ -95,37 +130,82 @@ end
 ---@param outcome build.Outcome
 ---@return build.Baseline
 function M.save(job, agent, before, outcome)
-  local ids, present, was_told, told, fixed = {}, {}, {}, {}, {}
+  local ids, counts, lines, was_told, told, fixed = {}, {}, {}, {}, {}, {}
   for index, found in ipairs(outcome.errors) do
-    ids[index], present[kind_of(found.id)] = found.id, true
+    local kind = kind_of(found.id)
+    ids[index], counts[kind], lines[kind] = found.id, (counts[kind] or 0) + 1, found.line
   end
   for _, found in ipairs(outcome.reported) do
-    local is_repeat = was_told[kind_of(found.id)]
-    was_told[kind_of(found.id)] = true
-    local message = not is_repeat and #told < MOST_TOLD and mewkit.text.one_line(mewkit.scrub(found.message), 200)
-    told[#told + 1] = message and { id = kind_of(found.id), path = found.path, message = message } or nil
+    local kind = kind_of(found.id)
+    if not was_told[kind] then
+      was_told[kind] =
+        { id = kind, path = found.path, line = found.line, twins = counts[kind], is_unsure = found.is_unsure }
+      if #told < MOST_TOLD then
+        was_told[kind].message = mewkit.text.one_line(mewkit.scrub(found.message), 200)
+        table.insert(told, was_told[kind])
+      end
+    end
+    was_told[kind].twins = was_told[kind].twins - 1
   end
   -- A syntax error hides all others. So while one of ours stands, an error that is missing may not be gone.
+  local may_be_hidden = outcome.reported[1]
   for _, earlier in ipairs(before and before.told or {}) do
-    local list = (present[earlier.id] or outcome.reported[1]) and told or fixed
-    list[#list + 1] = not was_told[earlier.id] and #list < MOST_TOLD and earlier or nil
-    was_told[earlier.id] = true
+    earlier.is_hidden = (counts[earlier.id] or 0) <= (earlier.twins or 0) or nil
+    earlier.line = counts[earlier.id] == 1 and lines[earlier.id] or nil
+    local list = (may_be_hidden or not earlier.is_hidden) and told or fixed
+    if was_told[earlier.id] then
+      was_told[earlier.id].twins = math.min(was_told[earlier.id].twins, earlier.twins or 0)
+    elseif #list < MOST_TOLD then
+      table.insert(list, earlier)
+    end
+    was_told[earlier.id] = was_told[earlier.id] or earlier
   end
   for _, id in ipairs(told[1] and outcome.gone or {}) do
-    ids[#ids + 1] = not was_told[kind_of(id)] and id or nil
+    if not was_told[kind_of(id)] then
+      table.insert(ids, id)
+    end
   end
   if fixed[1] then
     note_fixed(job, fixed)
   end
-  local standing = 0
+  local edited, standing = {}, 0
+  for _, edit in ipairs(job.edits) do
+    edited[edit.path] = true
+  end
   for _, entry in ipairs(told) do
-    for _, edit in ipairs(job.edits) do
-      standing = standing + (present[entry.id] and entry.path == edit.path and 1 or 0)
-    end
+    standing = standing + (not entry.is_hidden and edited[entry.path] and 1 or 0)
   end
   local baseline = { fingerprint = outcome.fingerprint, ids = table.concat(ids), told = told, standing = standing }
+  baseline.is_partial = outcome.is_partial or nil
   mewkit.state.set(key_of(job, agent), baseline)
+  local record = { agent = agent, checker = job.checker.name, key = job.key, edits = pending.kept({ job.edits[1] }) }
+  note_broken(record, told[1] ~= nil)
   return baseline
+end
+
+---The jobs whose last run left errors that were reported, by agent and key.
+---@return table<string, build.Record>
+function M.broken()
+  return mewkit.state.get(BROKEN) or {}
+end
+
+---@param record build.Record A job that no longer exists.
+function M.forget(record)
+  note_broken(record, false)
+end
+
+---The errors of a job's last run that the session surely made.
+---@param job build.Job
+---@param agent? string
+---@return build.Told[]
+function M.standing(job, agent)
+  local standing = {}
+  for _, told in ipairs((M.get(job, agent) or { told = {} }).told) do
+    if not (told.is_hidden or told.is_unsure) then
+      table.insert(standing, told)
+    end
+  end
+  return standing
 end
 
 return M

@@ -9,6 +9,7 @@ M.EDITED_LINE, M.EDITED_FILE, M.USES_ITS_NAMES, M.MENTIONS_IT, M.ELSEWHERE = 1, 
 -- What another file could use: functions, types, and variables that are exported or at the top level.
 local DECLARATION = [[(?m)(?:\b(?:def|fn|func|function|class|struct|enum|trait|interface|type|mod)\s+(?:\([^)\n]*\)\s*)?]]
   .. [[|^(?:export |pub(?:\(\w+\))? )?(?:const|let|var|static) )(\w+)]]
+local SYNTAX = "(?i)syntax|pars(e|ing)|delimiter|unterminated|unexpected|expected (one of|item|expression)"
 -- A file with one of these names, or a glob of them all, is known by its directory.
 local ENTRY_FILES = { index = true, mod = true, __init__ = true, ["*"] = true }
 
@@ -18,10 +19,9 @@ local ENTRY_FILES = { index = true, mod = true, __init__ = true, ["*"] = true }
 local function names_in(job)
   local names, modules = {}, {}
   for _, edit in ipairs(job.edits) do
-    local text = (mewkit.fs.read(edit.file) or "") .. "\n" .. (edit.removed or "")
-    if not edit.removed then
-      text = text .. (mewkit.git.read({ "show", "HEAD:./" .. edit.path }, { cwd = job.checkout }) or "")
-    end
+    local before = edit.original or edit.removed
+    before = before or mewkit.git.read({ "show", "HEAD:./" .. edit.path }, { cwd = job.checkout })
+    local text = (edit.content or mewkit.fs.read(edit.file) or "") .. "\n" .. (before or "")
     for _, found in ipairs(mewkit.regex.find_all(DECLARATION, text)) do
       names[found[1]] = true
     end
@@ -55,9 +55,6 @@ function M.sort(job, errors)
     for line in (edit.added or ""):gmatch("%S[^\r\n]*") do
       added[edit.path][line] = true
     end
-    for line in (edit.removed or ""):gmatch("%S[^\r\n]*") do
-      added[edit.path][line] = nil
-    end
   end
 
   ---@param found build.Error
@@ -65,11 +62,7 @@ function M.sort(job, errors)
   local function rank(found)
     local source = found.source or ""
     if added[found.path] then
-      local is_new = added[found.path][source:match("%S[^\r]*")]
-      -- An edit tool often replaces only a part of one line.
-      local only = next(added[found.path])
-      is_new = is_new or (only and not next(added[found.path], only) and source:find(only, 1, true))
-      return is_new and M.EDITED_LINE or M.EDITED_FILE
+      return added[found.path][source:match("%S[^\r]*")] and M.EDITED_LINE or M.EDITED_FILE
     elseif not found.path then
       return M.MENTIONS_IT
     elseif not names then
@@ -83,8 +76,10 @@ function M.sort(job, errors)
     if importers[found.path] == nil then
       importers[found.path] = mentions(mewkit.fs.read(job.checkout .. "/" .. found.path) or "", modules)
     end
-    local is_importer = importers[found.path]
-    return is_importer and (mentions(source, modules) and M.USES_ITS_NAMES or M.MENTIONS_IT) or M.ELSEWHERE
+    if not importers[found.path] then
+      return M.ELSEWHERE
+    end
+    return mentions(source, modules) and M.USES_ITS_NAMES or M.MENTIONS_IT
   end
 
   for position, found in ipairs(errors) do
@@ -94,6 +89,42 @@ function M.sort(job, errors)
     return ranks[a] < ranks[b] or (ranks[a] == ranks[b] and positions[a] < positions[b])
   end)
   return ranks
+end
+
+---With no earlier check to compare, an error may be old, unless it is on a new line, is one of syntax, or is about
+---a name on a line that changed.
+---@param job build.Job
+---@param errors build.Error[]
+function M.mark_unsure(job, errors)
+  -- A checker that needs no project file only parses.
+  if #errors == 0 or not job.checker.root or job.stopped_at then
+    return
+  end
+  local ranks, texts, words, declared = M.sort(job, errors), {}, {}, {}
+  for index, edit in ipairs(job.edits) do
+    -- A file that went, or whose change is unknown, can explain anything.
+    if edit.kind == "delete" or (index == 1 and not (edit.added or edit.removed)) then
+      return
+    end
+    texts[index] = (edit.added or "") .. "\n" .. (edit.removed or "")
+  end
+  local changed = table.concat(texts, "\n")
+  for word in changed:gmatch("[%w_]+") do
+    words[word] = true
+  end
+  for _, found in ipairs(mewkit.regex.find_all(DECLARATION, changed)) do
+    declared[found[1]] = true
+  end
+  for _, found in ipairs(errors) do
+    local is_sure = ranks[found] == M.EDITED_LINE or mewkit.regex.test(SYNTAX, found.message)
+    for word in found.message:gmatch("[`'\"]([%w_]+)[`'\"]") do
+      is_sure = is_sure or words[word]
+    end
+    for word in (found.source or ""):gmatch("[%w_]+") do
+      is_sure = is_sure or declared[word]
+    end
+    found.is_unsure = not is_sure or nil
+  end
 end
 
 return M

@@ -1,6 +1,6 @@
 -- A hash that changes whenever a job's result could.
 local among = require("lib.among")
-local files = require("lib.files")
+local files = require("lib.files.kind")
 local mewkit = require("mewkit")
 
 local MOST_FILES = 1000
@@ -49,7 +49,9 @@ local function state_of(checkout)
     if status and not is_file and not path:find("^%.claude/") then
       return nil
     end
-    parts[#parts + 1] = is_file and files.is_code(files.kind_by_name(path)) and stamp(checkout .. "/" .. path) or nil
+    if is_file and files.is_code(files.kind_by_name(path)) then
+      table.insert(parts, stamp(mewkit.path.join(checkout, path)))
+    end
   end
   return table.concat(parts, "\n")
 end

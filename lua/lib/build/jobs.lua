@@ -1,6 +1,8 @@
 -- Works out which checkers an edit calls for, where each one runs, and with what program.
+local files = require("lib.files.kind")
+local index = require("lib.build.checkers")
 local mewkit = require("mewkit")
-local nearest = require("lib.nearest")
+local nearest = require("lib.files.nearest")
 
 local M = {}
 
@@ -20,36 +22,51 @@ local M = {}
 ---@field retry? fun(finished: mewkit.Finished): boolean Whether to run again, once this has adjusted the job.
 ---@field leaves_out? fun(edit: mewkit.Edit): string? Why a run did not look at that file.
 ---@field stdin? string
+---@field env? table<string, string> Beside the checker's own.
 ---@field base? string What the paths in its output start from, if not the root.
----@field lent? table<string, string> Files that are written for the run, by path.
----@field restore? table<string, string|false> What files hold again after the run; false removes one.
+---@field needs? table<string, string> Files to write in its cache before the run, by path.
+---@field question? string[] A command to run last, whose output is the `answer`.
+---@field answer? string
+---@field stopped_at? string An error that kept the run from looking for others.
+---@field is_repeat? boolean No new edit calls for it.
 ---@field problem? string Why it cannot tell.
 
 local KEYS = { files = "list", argv = "list", root = "list", optional = "boolean", timeout = "number", env = "table" }
 local LOCAL_PROGRAMS = { "node_modules/.bin", ".venv/bin", "venv/bin", ".venv/Scripts", "vendor/bin" }
 
+---A row of the index, laid over its tool.
 ---@param name string
----@param built_in? build.Checker
----@param given any
+---@return table<string, any>
+local function row_of(name)
+  local listed = index[name] or {}
+  local row = { name = name, is_own = not listed.tool }
+  for _, layer in ipairs({ listed.tool or {}, listed }) do
+    for key, value in pairs(layer) do
+      row[key] = value
+    end
+  end
+  return row
+end
+
+---@param name string
+---@param given any The project's entry in `options.checkers`.
 ---@return build.Checker
-local function merged(name, built_in, given)
+local function configured(name, given)
   local function refuse(cause)
     error(("options.checkers.%s %s"):format(name, cause), 0)
   end
   if type(given) ~= "table" then
     refuse("must be false, or a table with `files` and `argv`")
   end
-  ---@type table<string, any>
-  local row = { name = name, is_own = not built_in }
-  for key, value in pairs(built_in or {}) do
-    row[key] = value
-  end
+  local row = row_of(name)
   -- What adjusts a built-in command would not fit another one.
   if given.argv then
-    row.prepare, row.check, row.quick = nil, nil, nil
+    row.prepare, row.check, row.quick, row.wants = nil, nil, nil, nil
   end
   for key, value in pairs(given) do
-    value = KEYS[key] == "list" and key ~= "argv" and type(value) == "string" and { value } or value
+    if KEYS[key] == "list" and key ~= "argv" and type(value) == "string" then
+      value = { value }
+    end
     if not KEYS[key] then
       refuse(("has the unknown key `%s`; the keys are files, argv, root, optional, timeout and env"):format(key))
     elseif KEYS[key] == "list" and not (type(value) == "table" and type(value[1]) == "string") then
@@ -65,36 +82,48 @@ local function merged(name, built_in, given)
   return row
 end
 
----The built-in rows with the project's laid over them. A row comes after the one that can stand in for it.
----@param options table<string, any>
+---@param checker build.Checker
+---@return boolean
+local function checks_one_file(checker)
+  return not checker.argv or table.concat(checker.argv, " "):find("{file}", 1, true) ~= nil
+end
+
+---Quick ones first, so that a slow one cannot use up their time. A row comes after the one that can stand in for it.
+---@param row build.Checker
+---@return string
+local function rank(row)
+  if row.unless then
+    return "2" .. row.name
+  elseif row.quick then
+    return "0" .. row.name
+  end
+  return (checks_one_file(row) and "1" or "3") .. row.name
+end
+
+---The index's rows with the project's laid over them, in the order in which they run.
+---@param own any `options.checkers`.
+---@param is_needed? fun(globs: string[]): boolean Spares the loading of the other tools.
 ---@return build.Checker[]
-function M.checkers(options)
-  local built_in, own, rows = require("lib.build.checkers"), options.checkers or {}, {}
+function M.checkers(own, is_needed)
+  own = own or {}
   if type(own) ~= "table" or own[1] then
     error("options.checkers must be a table by name, such as { mix = { files = ..., argv = ... } }", 0)
   end
-  for name, row in pairs(built_in) do
-    row.name = name
-    rows[#rows + 1] = (own[name] == nil or own[name] == true) and row or nil
+  local rows = {}
+  for name, listed in pairs(index) do
+    if (own[name] == nil or own[name] == true) and (not is_needed or is_needed(listed.files)) then
+      table.insert(rows, row_of(name))
+    end
   end
   for name, given in pairs(own) do
-    rows[#rows + 1] = given and not (given == true and built_in[name]) and merged(name, built_in[name], given) or nil
-  end
-  -- Quick ones first, so that a slow one cannot use up their time.
-  local rank = {}
-  for _, row in ipairs(rows) do
-    rank[row] = (row.unless and "2" or row.quick and "0" or M.checks_one_file(row) and "1" or "3") .. row.name
+    if given and not (given == true and index[name]) then
+      table.insert(rows, configured(name, given))
+    end
   end
   table.sort(rows, function(a, b)
-    return rank[a] < rank[b]
+    return rank(a) < rank(b)
   end)
   return rows
-end
-
----@param checker build.Checker
----@return boolean
-function M.checks_one_file(checker)
-  return not checker.argv or table.concat(checker.argv, " "):find("{file}", 1, true) ~= nil
 end
 
 ---A project's own copy of a program comes before the one on PATH.
@@ -102,23 +131,26 @@ end
 ---@param root string
 ---@param checkout string
 ---@return string?
-function M.find_program(program, root, checkout)
+local function find_program(program, root, checkout)
   if program:find("/", 1, true) then
-    return mewkit.process.which(program:find("^/") and program or root .. "/" .. program)
+    return mewkit.process.which(mewkit.path.join(root, program))
   end
   local _, found = nearest.search(root .. "/", checkout, function(directory)
     for _, bin in ipairs(LOCAL_PROGRAMS) do
       local found = mewkit.fs.exists(directory .. "/" .. bin)
-        and mewkit.process.which(("%s/%s/%s"):format(directory, bin, program))
+        and mewkit.process.which(mewkit.path.join(directory, bin, program))
       if found then
         return found
       end
     end
   end)
-  return found
-    or (mewkit.process.which(program) and program)
-    or (program == "python3" and M.find_program("python", root, checkout))
-    or nil
+  if found then
+    return found
+  elseif mewkit.process.which(program) then
+    return program
+  elseif program == "python3" then
+    return find_program("python", root, checkout)
+  end
 end
 
 ---A directory that is gone is known only by its name.
@@ -126,14 +158,10 @@ end
 ---@return boolean
 local function is_directory(edit)
   local stat = mewkit.fs.stat(edit.file)
-  return stat and stat.kind == "directory" or (not stat and edit.kind == "delete" and not edit.path:find("%.%a%w*$"))
-end
-
----@param job build.Job
----@return string directory For the job's caches.
-function M.cache(job)
-  local name = mewkit.text.hash(job.checker.name .. (job.base or job.root)):sub(1, 12)
-  return ("%s/.meowkit/cache/checkers/%s"):format(job.project_root, name)
+  if stat then
+    return stat.kind == "directory"
+  end
+  return edit.kind == "delete" and not edit.path:find("%.%a%w*$") and not files.is_leftover(edit.path)
 end
 
 ---@param checker build.Checker
@@ -143,13 +171,18 @@ end
 function M.job(checker, edit, project_root)
   local checkout = edit.checkout or project_root
   local root, marker = nearest.marked(edit.file .. (is_directory(edit) and "/" or ""), checkout, checker.root or {})
-  if not root and checker.optional then
+  local config = marker and root .. "/" .. marker
+  if (not root and checker.optional) or (checker.wants and not checker.wants(edit, config)) then
     return nil
   end
-  local problem = checker.root and not root and "there is no " .. checker.root[1]:match("^[^#]*") or nil
+  local problem
+  if checker.root and not root then
+    problem = "there is no " .. checker.root[1]:match("^[^#]*")
+  end
   root = root or checkout
-  local file = M.checks_one_file(checker) and edit.file or nil
-  local by_directory = table.concat(checker.argv or {}, " "):find("{directory}", 1, true) and edit.file:match("^(.*)/")
+  local file = checks_one_file(checker) and edit.file or nil
+  local by_directory = table.concat(checker.argv or {}, " "):find("{directory}", 1, true)
+    and mewkit.path.parent(edit.file)
   return {
     checker = checker,
     key = checker.name .. ":" .. (file or by_directory or root),
@@ -157,44 +190,94 @@ function M.job(checker, edit, project_root)
     project_root = project_root,
     edits = {},
     root = root,
-    config = marker and root .. "/" .. marker,
+    config = config,
     file = file,
     argv = table.move(checker.argv or {}, 1, #(checker.argv or {}), 1, {}),
     problem = problem,
     find = function(program)
       -- A new worktree has no packages of its own yet.
-      local twin = project_root .. root:sub(#checkout + 1)
-      return M.find_program(program, root, checkout) or M.find_program(program, twin, project_root)
+      local twin = mewkit.path.join(project_root, mewkit.path.within(checkout, root) or ".")
+      return find_program(program, root, checkout) or find_program(program, twin, project_root)
     end,
   }
 end
 
----@param edits mewkit.Edit[]
----@param options table<string, any>
----@param project_root string
----@return build.Job[]
-function M.plan(edits, options, project_root)
-  local jobs, by_key, directories = {}, {}, {}
-  for _, edit in ipairs(edits) do
-    directories[edit] = is_directory(edit)
+---@param job build.Job
+---@param edit mewkit.Edit
+---@return boolean
+local function is_called_for(job, edit)
+  local is_project_wide = not job.file and not job.problem
+  if mewkit.glob.match(job.checker.files, edit.path) then
+    return is_project_wide or mewkit.fs.exists(edit.file)
   end
-  for _, checker in ipairs(M.checkers(options)) do
+  -- Moving or removing a directory can break any project around it, but no single file's syntax.
+  return is_project_wide and job.config ~= nil and job.key == job.checker.name .. ":" .. job.root
+end
+
+---@param event mewkit.Event
+---@param edits mewkit.Edit[]
+---@param own any `options.checkers`.
+---@return build.Job[]
+function M.plan(event, edits, own)
+  local directories = {}
+  for _, edit in ipairs(edits) do
+    directories[edit] = event.command and is_directory(edit)
+  end
+  local function concerns(globs, edit)
+    return directories[edit] or mewkit.glob.match(globs, edit.path)
+  end
+  local function is_needed(globs)
     for _, edit in ipairs(edits) do
-      local is_named = mewkit.glob.match(checker.files, edit.path)
-      local job = (is_named or directories[edit]) and M.job(checker, edit, project_root)
-      -- Moving or removing a directory can break any project around it, but no single file's syntax.
-      local is_whole = job and not job.problem and job.key == checker.name .. ":" .. job.root
-      if
-        job
-        and (is_named and (not job.file and not job.problem or mewkit.fs.exists(edit.file)) or is_whole and job.config)
-      then
-        jobs[#jobs + 1] = not by_key[job.key] and job or nil
-        by_key[job.key] = by_key[job.key] or job
+      if concerns(globs, edit) then
+        return true
+      end
+    end
+    return false
+  end
+
+  local jobs, by_key = {}, {}
+  for _, checker in ipairs(edits[1] and M.checkers(own, is_needed) or {}) do
+    for _, edit in ipairs(edits) do
+      local job = concerns(checker.files, edit) and M.job(checker, edit, event.project_root)
+      if job and is_called_for(job, edit) then
+        if not by_key[job.key] then
+          by_key[job.key] = job
+          table.insert(jobs, job)
+        end
         table.insert(by_key[job.key].edits, edit)
       end
     end
   end
   return jobs
+end
+
+---@param checker build.Checker
+---@param is_there fun(linter: string): any
+---@return boolean
+function M.is_replaced(checker, is_there)
+  for linter in (checker.unless or ""):gmatch("%S+") do
+    if is_there(linter) then
+      return true
+    end
+  end
+  return false
+end
+
+---@param record build.Record
+---@param event mewkit.Event
+---@param own any `options.checkers`.
+---@return build.Job? job nil when its checker, its project or its file has gone.
+function M.again(record, event, own)
+  local function is_needed(globs)
+    return globs == (index[record.checker] or {}).files
+  end
+  for _, checker in ipairs(M.checkers(own, is_needed)) do
+    local job = checker.name == record.checker and M.job(checker, record.edits[1], event.project_root)
+    if job and not job.problem and mewkit.fs.exists(job.file or job.root) then
+      job.edits, job.is_repeat = record.edits, true
+      return job
+    end
+  end
 end
 
 return M

@@ -8,6 +8,7 @@ local M = {}
 ---@field column? integer
 ---@field message string
 ---@field id? string See baseline.lua.
+---@field is_unsure? boolean It may be older than the edit.
 ---@field source? string The text of its line.
 
 local LONGEST_LINE = 600
@@ -67,7 +68,38 @@ function M.errors(finished, with_warnings)
       last.message = last.message .. " " .. detail
     end
   end
-  return (errors[1] or finished.code == 0) and errors or nil
+  if #errors > 0 or finished.code == 0 then
+    return errors
+  end
+end
+
+---@param text string
+---@return string
+local function unescaped(text)
+  return (text:gsub("%%(%x%x)", function(code)
+    return string.char(tonumber(code, 16))
+  end))
+end
+
+---Errors in the form of GitHub's workflow commands.
+---@param finished mewkit.Finished
+---@return build.Error[]?
+function M.annotations(finished)
+  local errors = {}
+  for list, message in finished.stdout:gmatch("::error ([^\n]-)::([^\r\n]*)") do
+    local fields = {}
+    for key, value in list:gmatch("(%w+)=([^,]*)") do
+      fields[key] = unescaped(value)
+    end
+    message = ("%s (%s)"):format(unescaped(message):gsub("^.-:%d+:%d+: ", ""), fields.title)
+    table.insert(
+      errors,
+      { path = fields.file, line = tonumber(fields.line), column = tonumber(fields.col), message = message }
+    )
+  end
+  if #errors > 0 or finished.code == 0 then
+    return errors
+  end
 end
 
 ---The line that most likely says why a program failed.

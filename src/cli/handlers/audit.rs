@@ -10,6 +10,7 @@ use crate::{
         Reader,
         audit::{self, Record},
     },
+    pipeline,
     project::Project,
 };
 
@@ -23,10 +24,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let lines = Reader::new(&Project::here()?).new_lines();
+    let project = Project::here()?;
+    let (lines, handlers) = (Reader::new(&project).new_lines(), pipeline::inspect(&project).handlers);
     let (records, since) = (audit::summarize(&lines), lines.first().map(|line| line.time.as_str()));
-    // A guard cannot be removed, and is meant to be quiet.
-    let idle: Vec<&Record> = records.iter().filter(|record| record.fired == 0 && record.lane == "run").collect();
+    // A guard cannot be removed, and is meant to be quiet. A handler that is off or gone costs nothing any more.
+    let is_on = |name: &str| handlers.iter().any(|handler| handler.entry.name == name && handler.off_because.is_none());
+    let is_idle = |record: &&Record| record.fired == 0 && record.lane == "run" && is_on(&record.name);
+    let idle = Vec::from_iter(records.iter().filter(is_idle));
     if args.json {
         let never_fired: Vec<_> = idle.iter().map(|record| &record.name).collect();
         output::json(

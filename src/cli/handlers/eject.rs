@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use crate::{cli::output, project::Project, scaffold};
+use crate::{cli::output, pipeline, scaffold};
 
 /// Copy built-in handlers into the project for editing, with their tests and modules
 #[derive(clap::Args)]
@@ -19,8 +19,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let names = if args.all { scaffold::built_in_names() } else { args.names.iter().map(String::as_str).collect() };
-    scaffold::eject(&Project::here()?, &names, args.force)?.iter().for_each(output::say);
+    let project = super::owner()?;
+    let mut names = Vec::from_iter(args.names.iter().map(String::as_str));
+    if args.all {
+        // A script such as `forbid` is no handler by itself.
+        let handlers = pipeline::inspect(&project).handlers;
+        names = scaffold::built_in_names();
+        names.retain(|name| handlers.iter().any(|handler| handler.entry.name == *name));
+    }
+    scaffold::eject(&project, &names, args.force)?.iter().for_each(output::say);
     output::say("\nThe project's copy runs from now on. Delete it to go back; `mewkit handlers diff NAME` compares.");
     Ok(ExitCode::SUCCESS)
 }

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::{
     cli::output,
-    engine::{self, Handler, MANIFEST_FILE},
+    engine::{Entry, Handler, MANIFEST_FILE},
+    pipeline,
     project::Project,
     scaffold,
 };
@@ -21,8 +22,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let project = Project::here()?;
-    let mut inventory = engine::inspect(&project);
+    let project = super::super::trust::told(Project::here()?);
+    let mut inventory = pipeline::inspect(&project);
     let running = inventory.handlers.iter().filter(|handler| handler.off_because.is_none());
     let events: Vec<&str> = running.flat_map(|handler| &handler.entry.on).map(String::as_str).collect();
     let unregistered = scaffold::unregistered(&project.root, &events).unwrap_or_else(|error| {
@@ -44,7 +45,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     for (kind, handlers) in [("Handler", &inventory.handlers), ("Guard", &inventory.guards)] {
         output::table(
-            &[kind, "Script", "State", "Events, filters and permissions"],
+            &[kind, "From", "Script", "State", "Events, filters and permissions"],
             &handlers.iter().map(row).collect::<Vec<_>>(),
         );
         output::say("");
@@ -59,10 +60,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn source(handler: &Handler) -> &'static str {
-    if handler.project_script.is_some() { "project" } else { "built-in" }
-}
-
 fn describe(handler: &Handler) -> Value {
     let entry = &handler.entry;
     json!({
@@ -70,24 +67,34 @@ fn describe(handler: &Handler) -> Value {
         "events": entry.on,
         "tools": entry.tools,
         "paths": entry.paths,
-        "source": source(handler),
+        "origin": entry.origin.to_string(),
+        "changed_by": Vec::from_iter(entry.changed_by.iter().map(ToString::to_string)),
+        "source": handler.script_from.to_string(),
         "script": handler.project_script,
         "enabled": handler.off_because.is_none(),
+        "observe": entry.observe,
         "off_because": handler.off_because,
         "permissions": entry.permissions,
     })
 }
 
-fn row(handler: &Handler) -> Vec<String> {
-    let entry = &handler.entry;
+/// When an entry fires, and what it may do.
+pub fn details(entry: &Entry) -> String {
     let mut details = vec![entry.on.join(", ")];
     details.extend(entry.tools.iter().map(|tools| format!("tools {tools}")));
     details.extend((!entry.paths.is_empty()).then(|| format!("paths {}", entry.paths.join(", "))));
     details.extend(entry.permissions.exec.describe().map(|programs| format!("may run {programs}")));
     details.extend(entry.permissions.write.describe().map(|globs| format!("may write {globs}")));
+    details.extend(entry.permissions.rewrite.then(|| "may rewrite calls and output".to_owned()));
+    details.join("; ")
+}
+
+fn row(handler: &Handler) -> Vec<String> {
+    let entry = &handler.entry;
     let (state, details) = match &handler.off_because {
-        Some(reason) => ("off", format!("({reason}) {}", details.join("; "))),
-        None => ("on", details.join("; ")),
+        Some(reason) => ("off", format!("({reason}) {}", details(entry))),
+        None => (if entry.observe { "observes" } else { "on" }, details(entry)),
     };
-    vec![entry.name.clone(), source(handler).to_owned(), state.to_owned(), details]
+    let layers = Vec::from_iter([&entry.origin].into_iter().chain(&entry.changed_by).map(ToString::to_string));
+    vec![entry.name.clone(), layers.join(" + "), handler.script_from.to_string(), state.to_owned(), details]
 }

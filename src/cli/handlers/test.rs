@@ -6,11 +6,9 @@ use anyhow::{Result, bail};
 
 use crate::{
     cli::output::{self, BAD, GOOD, PLAIN, STRONG},
-    engine::{
-        self,
-        testing::{self, Case, Suite},
-    },
+    pipeline,
     project::{HOOKS_DIR, Project},
+    rehearsal::testing::{self, Case, Suite},
     text,
 };
 
@@ -26,7 +24,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let project = (!args.built_in).then(Project::here).transpose()?;
+    let project = (!args.built_in).then(Project::here_in_full).transpose()?;
     let suites = choose(project.as_ref(), args.name.as_deref())?;
     let (mut passed, mut failed) = (0, 0);
     for suite in &suites {
@@ -47,7 +45,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
     }
     // A rule that does not load protects nothing, also when it has no test.
-    for problem in project.iter().filter(|_| args.name.is_none()).flat_map(|project| engine::inspect(project).problems)
+    for problem in
+        project.iter().filter(|_| args.name.is_none()).flat_map(|project| pipeline::inspect(project).problems)
     {
         failed += 1;
         output::say_styled(&[(BAD, "FAIL  "), (PLAIN, &problem)]);

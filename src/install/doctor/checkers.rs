@@ -6,6 +6,7 @@ use super::{Check, or_pass};
 use crate::{
     engine::{self, Handler},
     hook::Lane,
+    pipeline,
     project::Project,
 };
 
@@ -24,7 +25,7 @@ pub fn check(project: &Project, handlers: &[Handler]) -> Vec<Check> {
     if let Some(reason) = &handler.off_because {
         return vec![Check::pass(NAME, format!("build-verify is off: {reason}"))];
     }
-    let listed = engine::call_command(project, Lane::Run, "checkers", handler.entry.options.clone());
+    let listed = pipeline::call_command(project, Lane::Run, "checkers", handler.entry.options.clone());
     let describe = |Checker { name, available, detail }| match available {
         true => Check::pass(NAME, format!("{name}: {detail}")),
         false => Check::warn(NAME, format!("{name} cannot check edits: {detail}"), FIX),

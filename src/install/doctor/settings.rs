@@ -4,9 +4,11 @@ use serde_json::Value;
 
 use super::{Check, or_pass};
 use crate::{
-    host::{Host, registration},
-    project::Project,
-    settings::{CONFIG_FILES, Variable},
+    host::Host,
+    project::{
+        Project,
+        settings::{CONFIG_FILES, Variable, config},
+    },
     text,
 };
 
@@ -14,7 +16,7 @@ const NAME: &str = "settings";
 /// Keys of MeowKit's config that set nothing.
 const DESCRIPTIVE: [&str; 5] = ["$schema", "version", "project", "team", "tool"];
 
-pub fn check(project: &Project) -> Vec<Check> {
+pub fn check(project: &Project, hosts: &[Host]) -> Vec<Check> {
     let settings = &project.settings;
     let broken = |problem: &String| Check::fail(NAME, problem, "correct it, then run `mewkit config`");
     let config = settings.config_file.unwrap_or(CONFIG_FILES[0]);
@@ -23,17 +25,16 @@ pub fn check(project: &Project) -> Vec<Check> {
         None => format!("there is no {config}, so the defaults apply"),
     };
     let mut checks = or_pass(settings.problems.iter().map(broken).collect(), NAME, sound);
+    let fix = "install that version of mewkit or a later one, or correct `requires`";
+    checks.extend(settings.unmet_requirement().map(|problem| Check::fail("version", problem, fix)));
     checks.extend(
         CONFIG_FILES.into_iter().filter(|file| *file != config).filter_map(|file| hidden(project, file, config)),
     );
 
-    // Claude Code puts the `env` block of its settings into each hook's environment.
-    let layers = registration::layers(&project.root, Host::Claude);
+    let from_hosts = Vec::from_iter(hosts.iter().flat_map(|host| host.setup().variables(&project.root)));
     let strongest = |Variable { name, .. }: &Variable| {
-        let in_block = layers.iter().find_map(|(file, layer)| {
-            let value = layer["env"].get(name).filter(|value| *value != "")?;
-            Some((value.as_str().map_or_else(|| value.to_string(), String::from), format!("the `env` block of {file}")))
-        });
+        let in_block = from_hosts.iter().rfind(|set| set.name == *name && !set.value.is_empty());
+        let in_block = in_block.map(|set| (set.value.clone(), format!("the `env` block of {}", set.file)));
         in_block.or_else(|| settings.variable(name).map(|(value, source)| (value, source.to_string())))
     };
     for variable in &settings.dotenv {
@@ -49,8 +50,8 @@ pub fn check(project: &Project) -> Vec<Check> {
 fn hidden(project: &Project, file: &str, in_force: &str) -> Option<Check> {
     let content = text::read(&project.root.join(file)).ok()?.filter(|content| !content.trim().is_empty())?;
     let mut lost = Vec::new();
-    match serde_json::from_str(&content) {
-        Ok(config @ Value::Object(_)) => differences("", &config, &project.settings.config, &mut lost),
+    match config::parse(&content) {
+        Ok((config, _)) => differences("", &config, &project.settings.config, &mut lost),
         _ => lost.push("its content".to_owned()),
     }
     lost.retain(|key| !DESCRIPTIVE.contains(&key.split('.').next().unwrap_or_default()));

@@ -36,8 +36,7 @@ fn costs(project: &Project) -> Check {
 
 fn directory(project: &Project, path: &Path) -> Check {
     let name = project.show(path);
-    // One that is missing will be created in the nearest that exists.
-    let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap_or(path);
+    let existing = super::nearest_existing(path);
     if let Err(error) = tempfile::tempfile_in(existing) {
         let fix = format!("make {} a directory that you can write to", project.show(existing));
         return Check::fail("state", format!("cannot write in {name}: {error}"), fix);

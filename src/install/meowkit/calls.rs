@@ -7,8 +7,9 @@ use std::{
 
 use super::kit;
 use crate::{
-    host::registration::{Hook, HookSettings},
-    paths, shell,
+    host::common::registration::{Hook, HookSettings},
+    shell,
+    system::paths,
 };
 
 const INTERPRETERS: [&str; 9] = ["bash", "sh", "zsh", "dash", "source", ".", "node", "nodejs", "bun"];
@@ -20,7 +21,7 @@ const SCAFFOLDING: [&str; 16] = [
 
 /// One hook that runs MeowKit's scripts.
 pub struct Registration<'a> {
-    pub settings: &'a HookSettings,
+    pub settings: &'a HookSettings<'a>,
     pub hook: Hook,
     pub calls: Vec<Call>,
     /// Its command also runs something else, which would go with it.
@@ -44,7 +45,7 @@ impl Registration<'_> {
 /// The hooks that run a script which mewkit covers, and apart from them the scripts that only have such a name.
 pub fn registrations<'a>(
     root: &Path,
-    files: impl IntoIterator<Item = &'a HookSettings>,
+    files: impl IntoIterator<Item = &'a HookSettings<'a>>,
 ) -> (Vec<Registration<'a>>, Vec<PathBuf>) {
     let hooks = files.into_iter().flat_map(|settings| settings.hooks().into_iter().map(move |hook| (settings, hook)));
     let mut found = Vec::from_iter(hooks.map(|(settings, hook)| read(root, settings, hook)));
@@ -72,7 +73,7 @@ fn read<'a>(root: &Path, settings: &'a HookSettings, hook: Hook) -> Registration
     const ROOT: &str = "/project-root";
     let home = env::home_dir();
     let line = hook.command.replace("$(git rev-parse --show-toplevel)", ROOT).replace("%CLAUDE_PROJECT_DIR%", ROOT);
-    let script = shell::parse(&format!("CLAUDE_PROJECT_DIR={ROOT}\n{line}"), Path::new(ROOT), home.as_deref());
+    let script = shell::parse(&format!("CLAUDE_PROJECT_DIR={ROOT}\n{line}"), &shell::Start::at(Path::new(ROOT)));
     let (mut calls, mut does_more) = (Vec::new(), script.opaque);
     for command in script.commands.iter().filter(|command| !SCAFFOLDING.contains(&command.program.as_str())) {
         let words =

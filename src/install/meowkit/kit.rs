@@ -3,9 +3,12 @@
 use std::path::Path;
 
 use super::registry;
-use crate::{host::registration::json_file::JsonFile, project::DATA_DIR};
+use crate::{host::common::registration::json_file::JsonFile, project::DATA_DIR};
 
 pub const DISPATCHER: &str = "dispatch.cjs";
+/// A skill that every kit has, and where the kit puts it for each host.
+pub const SKILL: &str = "agent-detector";
+pub const SKILL_DIRECTORIES: [&str; 2] = [".claude/skills", ".agents/skills"];
 
 /// Scripts whose work mewkit does.
 pub const COVERED_SCRIPTS: [&str; 14] = [
@@ -45,7 +48,7 @@ pub fn is_in(root: &Path, directory: &Path, registered: &[&str]) -> bool {
     // One such script may be a coincidence, unless it is not even there.
     telling.len() > 1
         || !telling.into_iter().all(has)
-        || (directory.ends_with("hooks") && has("../skills/agent-detector"))
+        || (directory.ends_with("hooks") && has(&format!("../skills/{SKILL}")))
         || JsonFile::open(directory, registry::FILE).is_ok_and(lists_stock)
         || was_trimmed(root, directory)
 }

@@ -2,7 +2,7 @@
 
 use jsonc_parser::cst::{CstArray, CstNode};
 
-use crate::host::registration::json_file::JsonFile;
+use crate::host::common::registration::json_file::JsonFile;
 
 pub const FILE: &str = "handlers.json";
 

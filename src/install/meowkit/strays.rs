@@ -11,13 +11,9 @@ use super::{
     local_settings,
 };
 use crate::{
-    host::{
-        Host,
-        registration::{self, HookSettings},
-    },
-    paths,
-    project::Project,
-    settings::CONFIG_FILES,
+    host::{claude::setup as claude, common::registration::HookSettings},
+    project::{Project, settings::CONFIG_FILES},
+    system::paths,
 };
 
 /// How far below the root another `.claude/` is looked for.
@@ -35,8 +31,8 @@ pub fn strays(root: &Path) -> Vec<(String, String)> {
         let problem = format!("{} still runs MeowKit's {} {why}", stuck.settings.file.name, names([stuck]));
         found.push((problem, "take it out yourself".to_owned()));
     }
-    let user = registration::user_settings(Host::Claude).filter(|user| own.iter().all(|it| it.file.path != user.path));
-    if let Some(user) = user.and_then(|file| HookSettings::of(file, Host::Claude).ok()) {
+    let user = claude::SETUP.user_settings().filter(|user| own.iter().all(|it| it.file.path != user.path));
+    if let Some(user) = user.and_then(|file| HookSettings::of(file, &claude::SETUP).ok()) {
         let names = names(&calls::registrations(root, [&user]).0);
         let problem = format!("{} still runs MeowKit's {names}", user.file.name);
         found.extend((!names.is_empty()).then(|| (problem, "take it out, unless another project needs it".to_owned())));
@@ -52,8 +48,8 @@ pub fn strays(root: &Path) -> Vec<(String, String)> {
     found
 }
 
-fn settings_of(folder: &Path) -> Vec<HookSettings> {
-    [HookSettings::open(folder, Host::Claude), local_settings(folder)].into_iter().flatten().collect()
+pub fn settings_of(folder: &Path) -> Vec<HookSettings<'static>> {
+    [claude::SETUP.open(folder), local_settings(folder)].into_iter().flatten().collect()
 }
 
 fn names<'a>(hooks: impl IntoIterator<Item = &'a Registration<'a>>) -> String {

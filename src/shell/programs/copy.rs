@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::Effects;
 use crate::{
-    paths,
     shell::{MAX_DEPTH, WriteKind, expand::Value, options::Options},
+    system::paths,
 };
 
 pub fn describe(program: &str, args: &[Value], effects: &mut Effects) {

@@ -1,7 +1,10 @@
 //! The git commands that show or change the files which they name.
 
 use super::{Effects, copy, text};
-use crate::shell::{WriteKind, expand::Value, git_call::GLOBAL_VALUES, options::Options};
+use crate::{
+    git,
+    shell::{WriteKind, expand::Value, git_call::GLOBAL_VALUES, options::Options},
+};
 
 /// With these options git lists changes without showing them.
 const SUMMARIES: &str = "--stat --numstat --shortstat --name-only --name-status --quiet --no-patch -s";
@@ -82,7 +85,7 @@ fn show(subcommand: &str, args: &[Value], effects: &mut Effects) {
         let Some((_, path)) = revision.text.rsplit_once(':').filter(|_| !is_magic(revision)) else { continue };
         // `REV:path` starts at the top of the checkout, and `REV:./path` here.
         let cwd = effects.cwd.as_deref().filter(|_| !path.starts_with("./") && !path.starts_with("../"));
-        let top = cwd.and_then(|cwd| cwd.ancestors().find(|top| top.join(".git").exists()));
+        let top = cwd.and_then(git::top);
         let text = top.map_or(path.to_owned(), |top| top.join(path).to_string_lossy().into_owned());
         effects.read(&Value { text, known: revision.known || !path.contains(['$', '`', ')']) });
     }

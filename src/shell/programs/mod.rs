@@ -12,9 +12,9 @@ mod transfer;
 
 use std::path::{Path, PathBuf};
 
-pub use self::{find::Find, inline::is_python, powershell::respell as from_powershell};
+pub use self::{find::Find, inline::is_python, powershell::respell};
 use super::{Write, WriteKind, expand::Value, files::Disk};
-use crate::paths;
+use crate::system::paths;
 
 /// Adds what `program` would read and write to `effects`. A program that we do not know does neither.
 pub fn describe(program: &str, args: &[Value], stdin: Option<&str>, effects: &mut Effects) {
@@ -104,8 +104,7 @@ impl<'a> Effects<'a> {
     /// The file that an operand names. One that cannot be told is noted as unclear.
     fn path(&mut self, file: &Value) -> Option<PathBuf> {
         let text = file.text.as_str();
-        let is_device = text.starts_with("/dev/") && !text.starts_with("/dev/shm/") && !text.contains("..");
-        if matches!(text, "" | "-") || is_device {
+        if matches!(text, "" | "-") || paths::is_device(text) {
             return None;
         }
         let path = self.locate(file);

@@ -1,7 +1,10 @@
 //! PowerShell, as far as it looks like a POSIX shell: its spelling, and the common cmdlets that use files.
 
 use super::{Effects, copy};
-use crate::shell::{WriteKind, expand::Value, options::listed};
+use crate::{
+    shell::{WriteKind, expand::Value},
+    text::among,
+};
 
 /// Parameters that take a value, in lower case.
 const VALUED: &str = "-path -literalpath -filepath -destination -newname -name -value -pattern -encoding -totalcount \
@@ -36,8 +39,12 @@ pub fn describe(program: &str, args: &[Value], stdin: Option<&str>, effects: &mu
                 call.files(0).iter().for_each(|file| effects.write_text(file, kind, added));
             }
         }
-        "remove-item" | "ri" | "del" | "erase" => {
-            call().files(0).iter().for_each(|file| effects.write(file, WriteKind::Delete));
+        // A POSIX `rmdir` takes only empty directories.
+        "rmdir" if !args.iter().any(|arg| among("/s -r -recurse", &arg.text.to_ascii_lowercase())) => {}
+        "remove-item" | "ri" | "del" | "erase" | "rd" | "rmdir" => {
+            let is_switch = |arg: &Value| among("/s /q /f /p /a", &arg.text.to_ascii_lowercase());
+            let args: Vec<Value> = args.iter().filter(|arg| !is_switch(arg)).cloned().collect();
+            Call::new(&args).files(0).iter().for_each(|file| effects.write(file, WriteKind::Delete));
         }
         name @ ("copy-item" | "copy" | "move-item" | "move" | "rename-item" | "ren") => {
             let call = call();
@@ -47,7 +54,7 @@ pub fn describe(program: &str, args: &[Value], stdin: Option<&str>, effects: &mu
             copy::describe(if name.starts_with("copy") { "cp" } else { "mv" }, &operands, effects);
         }
         "pwsh" | "powershell" | "cmd" => {
-            let mut rest = args.splitn(2, |arg| listed("-c -command /c", &arg.text.to_ascii_lowercase()));
+            let mut rest = args.splitn(2, |arg| among("-c -command /c", &arg.text.to_ascii_lowercase()));
             let line = rest.nth(1).map(|words| Value::joined(words, " "));
             effects.lines.extend(line.map(|line| Value::known(respell(&line.text))));
         }
@@ -67,7 +74,7 @@ impl Call {
         let (mut call, mut args) = (Call::default(), args.iter().peekable());
         while let Some(arg) = args.next() {
             let name = arg.text.starts_with('-').then(|| arg.text.to_ascii_lowercase());
-            let takes_next = name.as_ref().is_some_and(|name| listed(VALUED, name));
+            let takes_next = name.as_ref().is_some_and(|name| among(VALUED, name));
             let mut value = if takes_next { args.next().unwrap_or(arg) } else { arg }.clone();
             while let Some(more) = args.next_if(|_| value.text.ends_with(',')) {
                 value.text += &more.text;
@@ -82,7 +89,7 @@ impl Call {
     }
 
     fn named(&self, names: &str) -> Option<&Value> {
-        self.named.iter().find(|(name, _)| listed(names, name)).map(|(_, value)| value)
+        self.named.iter().find(|(name, _)| among(names, name)).map(|(_, value)| value)
     }
 
     /// The files in `-Path`, or else in the argument at `position`.

@@ -3,10 +3,9 @@
 //! A read is one that shows, copies or sends content. Counting, hashing and loading a file as settings are not reads.
 
 use super::Effects;
-use crate::shell::{
-    WriteKind,
-    expand::Value,
-    options::{Options, listed},
+use crate::{
+    shell::{WriteKind, expand::Value, options::Options},
+    text::among,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -134,7 +133,7 @@ const ROWS: &[Row] = &[
     // Writers and removers
     row("sponge", Write, ""),
     row("truncate fallocate", Write, "-s -r -l --size --reference"),
-    row("rm unlink trash trash-put srm rimraf", Delete, ""),
+    row("rm unlink trash trash-put srm rimraf del-cli", Delete, ""),
     row("shred", Delete, "-n -s"),
     // Downloads and uploads
     Row { reads: "--post-file --body-file", writes: "-O -o --output-document", ..row("wget", Ignored, "") },
@@ -142,7 +141,7 @@ const ROWS: &[Row] = &[
 ];
 
 pub fn describe(program: &str, args: &[Value], effects: &mut Effects) {
-    let Some(row) = ROWS.iter().find(|row| listed(row.programs, program)) else { return };
+    let Some(row) = ROWS.iter().find(|row| among(row.programs, program)) else { return };
     let options =
         Options::parse(&without_first_of_pairs(args, row), &[row.valued, row.pairs, row.reads, row.writes].join(" "));
     options.values(row.reads).for_each(|file| effects.read(file));
@@ -168,7 +167,7 @@ pub fn describe(program: &str, args: &[Value], effects: &mut Effects) {
 
 /// Drops the name in `--arg NAME VALUE`, which leaves an option with one value.
 fn without_first_of_pairs(args: &[Value], row: &Row) -> Vec<Value> {
-    let follows_pair = |index: usize| index > 0 && listed(row.pairs, &args[index - 1].text);
+    let follows_pair = |index: usize| index > 0 && among(row.pairs, &args[index - 1].text);
     args.iter().enumerate().filter(|(index, _)| !follows_pair(*index)).map(|(_, arg)| arg.clone()).collect()
 }
 

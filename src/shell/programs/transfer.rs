@@ -1,10 +1,9 @@
 //! Programs that name files in their own way while they send, fetch or convert them.
 
 use super::{Effects, copy::is_remote};
-use crate::shell::{
-    WriteKind,
-    expand::Value,
-    options::{Options, listed},
+use crate::{
+    shell::{WriteKind, expand::Value, options::Options},
+    text::among,
 };
 
 pub fn curl(args: &[Value], effects: &mut Effects) {
@@ -54,8 +53,8 @@ pub fn dd(args: &[Value], effects: &mut Effects) {
 
 /// `-in` counts as a read only where a key or plain content comes out again.
 pub fn openssl(args: &[Value], effects: &mut Effects) {
-    let has = |names: &str| args.iter().any(|arg| listed(names, &arg.text));
-    let converts = args.first().is_some_and(|verb| listed("rsa pkey ec dsa pkcs8 pkcs12 enc base64", &verb.text));
+    let has = |names: &str| args.iter().any(|arg| among(names, &arg.text));
+    let converts = args.first().is_some_and(|verb| among("rsa pkey ec dsa pkcs8 pkcs12 enc base64", &verb.text));
     let reveals = converts && !has("-pubout -pubin -nokeys") && (has("-text") || !has("-noout"));
     for pair in args.windows(2) {
         match pair[0].text.as_str() {
@@ -83,7 +82,7 @@ pub fn cloud(program: &str, args: &[Value], effects: &mut Effects) {
         };
         return options.operands.iter().skip(uploaded).for_each(|file| effects.read(file));
     }
-    let verb = words.iter().take(2).position(|word| listed("cp mv sync rsync copy copyto", word));
+    let verb = words.iter().take(2).position(|word| among("cp mv sync rsync copy copyto", word));
     let Some([sources @ .., destination]) = verb.map(|verb| &options.operands[verb + 1..]) else { return };
     sources.iter().filter(|source| !is_remote(&source.text)).for_each(|source| effects.read(source));
     if !is_remote(&destination.text) {

@@ -7,10 +7,16 @@ use std::{ops::ControlFlow, rc::Rc, time::Instant};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser};
 
-use super::{Assignment, Body, List, ListBuilder, Parsed, Part, Redirect, Stage, heredoc};
-use crate::shell::MAX_DEPTH;
+use super::{
+    heredoc,
+    tree::{Assignment, Body, List, ListBuilder, Parsed, Part, Redirect, Stage},
+};
+use crate::shell::{MAX_DEPTH, MAX_TIME};
 
-pub fn parse(source: &str, heredocs: &[heredoc::Heredoc], depth: usize, deadline: Instant) -> Parsed {
+/// Parses `text`, which is already nested `depth` deep.
+pub fn parse(text: &str, depth: usize, deadline: Instant) -> Parsed {
+    let (source, heredocs) = heredoc::lift(text);
+    let (source, heredocs, deadline) = (&*source, &heredocs, deadline.min(Instant::now() + MAX_TIME));
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("the grammar is built for this parser");
     let mut in_time =
@@ -34,6 +40,26 @@ pub struct Lowering<'a> {
     pub depth: usize,
     pub deadline: Instant,
     pub complete: bool,
+}
+
+pub fn is_word(node: Node) -> bool {
+    node.is_named()
+        && matches!(
+            node.kind(),
+            "word"
+                | "number"
+                | "concatenation"
+                | "string"
+                | "raw_string"
+                | "translated_string"
+                | "ansi_c_string"
+                | "expansion"
+                | "simple_expansion"
+                | "command_substitution"
+                | "process_substitution"
+                | "arithmetic_expansion"
+                | "brace_expression"
+        )
 }
 
 pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
@@ -86,7 +112,7 @@ impl<'a> Lowering<'a> {
                     // Error recovery leaves the words of a command loose.
                     "command_name" => {
                         let mut nodes = vec![node];
-                        nodes.extend(std::iter::from_fn(|| pending.pop_if(|next| super::word::is_word(*next))));
+                        nodes.extend(std::iter::from_fn(|| pending.pop_if(|next| is_word(*next))));
                         builder.stage(Stage::simple(this.words(&nodes)));
                     }
                     _ if node.is_named() && node.kind() != "comment" => builder.stage(this.stage(node)),
@@ -158,8 +184,7 @@ impl<'a> Lowering<'a> {
         let name = node.child_by_field_name("name").map_or("", |name| self.text(name));
         let value = field(node, "value");
         let array = value.first().filter(|value| value.kind() == "array");
-        let items = array
-            .map(|array| children(*array).into_iter().filter(|item| super::word::is_word(*item)).collect::<Vec<_>>());
+        let items = array.map(|array| children(*array).into_iter().filter(|item| is_word(*item)).collect::<Vec<_>>());
         Assignment {
             name: name.to_owned(),
             append: self.text(node).get(name.len()..).is_some_and(|rest| rest.starts_with('+')),
@@ -169,7 +194,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn redirect(&mut self, node: Node, stage: &mut Stage) {
-        let (targets, operator): (Vec<_>, Vec<_>) = children(node).into_iter().partition(|n| super::word::is_word(*n));
+        let (targets, operator): (Vec<_>, Vec<_>) = children(node).into_iter().partition(|n| is_word(*n));
         let operator: String = operator.into_iter().filter(|n| !n.is_extra()).map(|n| self.text(n)).collect();
         let heredoc = targets.first().and_then(|target| heredoc::marked(self.text(*target), self.heredocs));
         let mut targets = self.words(&targets).into_iter();

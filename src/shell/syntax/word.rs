@@ -3,31 +3,11 @@
 use tree_sitter::Node;
 
 use super::{
-    Part, Word,
     heredoc::Heredoc,
-    lower::{Lowering, children},
+    lower::{self, Lowering, children, is_word},
+    tree::{Part, Word},
 };
 use crate::shell::expand::decode_escapes;
-
-pub fn is_word(node: Node) -> bool {
-    node.is_named()
-        && matches!(
-            node.kind(),
-            "word"
-                | "number"
-                | "concatenation"
-                | "string"
-                | "raw_string"
-                | "translated_string"
-                | "ansi_c_string"
-                | "expansion"
-                | "simple_expansion"
-                | "command_substitution"
-                | "process_substitution"
-                | "arithmetic_expansion"
-                | "brace_expression"
-        )
-}
 
 impl Lowering<'_> {
     /// Nodes that touch are one word, though the grammar sometimes splits them.
@@ -132,7 +112,7 @@ impl Lowering<'_> {
             return Part::Variable { source: source.to_owned(), quoted: true };
         };
         let list = self.nested(|this| {
-            let parsed = super::parse(commands.strip_suffix([')', '`']).unwrap_or(commands), this.depth, this.deadline);
+            let parsed = lower::parse(commands.strip_suffix([')', '`']).unwrap_or(commands), this.depth, this.deadline);
             this.complete &= parsed.complete;
             parsed.list
         });

@@ -4,11 +4,12 @@ use std::{path::Path, rc::Rc};
 
 use super::{Directory, Stream, Walker, exit};
 use crate::{
-    paths,
+    git,
     shell::{
         expand::{Value, decode_escapes},
         options::Options,
     },
+    system::paths,
 };
 
 pub fn is_failure(code: &str) -> bool {
@@ -45,7 +46,7 @@ impl Walker<'_> {
             ("mktemp", _) => return line(self.temporary_path(args)?),
             ("pwd", _) => return line(Value::known(paths::slashed(cwd?))),
             ("git", ["rev-parse", "--show-toplevel"]) => {
-                return line(Value::known(paths::slashed(cwd?.ancestors().find(|top| top.join(".git").exists())?)));
+                return line(Value::known(paths::slashed(git::top(cwd?)?)));
             }
             ("realpath", [path]) | ("readlink", ["-f", path]) => {
                 return line(args.last()?.with(paths::slashed(&paths::normalize(cwd?, path))));

@@ -4,15 +4,18 @@ use std::rc::Rc;
 
 use super::{
     Context, Shell, Stream, Walker, unseen,
-    wrappers::{self, Inner},
+    wrappers::{self, Inner, program_name},
 };
-use crate::shell::{
-    Command, MAX_WORDS, Redirect, Status, WriteKind,
-    expand::Value,
-    git_call::GitCall,
-    options::{Options, listed},
-    programs::{self, Effects, Find},
-    syntax::{self, Assignment, Word},
+use crate::{
+    shell::{
+        Command, MAX_WORDS, Redirect, Status, WriteKind,
+        expand::Value,
+        git_call::{self, GitCall},
+        options::{self, Options},
+        programs::{self, Effects, Find},
+        syntax::{self, Assignment, Word},
+    },
+    text::among,
 };
 
 const SHELLS: &str = "sh bash zsh dash ksh ash fish";
@@ -40,11 +43,12 @@ impl Walker<'_> {
             words.retain(|word| word.known || !word.text.starts_with(['$', '`']));
         }
         words.extend(self.expand_all(rest, context));
-        if words.first().is_some_and(|name| listed("export source .", &name.text)) {
+        if words.first().is_some_and(|name| among("export source .", &name.text)) {
             unseen::settle_loaded(&mut self.commands[first..]);
         }
-        let lasting = words.first().is_none_or(|name| listed("export local declare typeset readonly", &name.text));
+        let lasting = words.first().is_none_or(|name| among("export local declare typeset readonly", &name.text));
         let outer = (!lasting && !assignments.is_empty()).then(|| self.shell.variables.clone());
+        let (outer_env, mut env) = (self.shell.env.clone(), Vec::new());
         for Assignment { name, append, array, values } in assignments {
             let mut all = self.shell.variables.get(name).filter(|_| *append).map_or(Vec::new(), |old| old.to_vec());
             if *array {
@@ -53,8 +57,10 @@ impl Walker<'_> {
                 all.extend(values.iter().map(|value| self.expand_whole(value, context)));
                 all = vec![Value::joined(&all, "")];
             }
+            env.extend((!lasting).then(|| (name.clone(), Value::joined(&all, " ").text)));
             self.set(name, all);
         }
+        env.into_iter().for_each(|(name, value)| self.set_env(name, value));
         let output = match words.first().and_then(|name| self.shell.functions.get(&name.text)).cloned() {
             Some(body) => self.call(&body, &words[1..], context, input),
             None => self.run(&words, context, input),
@@ -62,7 +68,12 @@ impl Walker<'_> {
         if let Some(outer) = outer {
             self.shell.variables = outer;
         }
+        self.shell.env = outer_env;
         output
+    }
+
+    fn set_env(&mut self, name: String, value: String) {
+        Rc::make_mut(&mut self.shell.env).insert(name, value);
     }
 
     fn call(&mut self, body: &syntax::List, args: &[Value], context: Context, input: &Stream) -> Stream {
@@ -80,17 +91,20 @@ impl Walker<'_> {
         if !name.known && (program.contains(['$', '`', ')']) || !name.text.contains('/')) {
             self.unclear.push(Value::joined(words, " ").text);
         }
-        if let Some(peeled) = wrappers::peel(&program, args) {
-            let context = if listed("watch setsid", &program) { context.at_best(Status::Background) } else { context };
+        if let Some(peeled) = wrappers::peel(&program, args, self.own_wrappers) {
+            let context = if among("watch setsid", &program) { context.at_best(Status::Background) } else { context };
             let run = |this: &mut Self| {
                 peeled.directory.iter().for_each(|directory| this.enter(directory));
+                for (name, value) in peeled.assignments.iter().filter_map(|word| word.text.split_once('=')) {
+                    this.set_env(name.to_owned(), value.to_owned());
+                }
                 match &peeled.inner {
                     Inner::Command(words) => this.run(words, context, input),
                     Inner::Line(line) => this.inner_line(line, context, input),
                 }
             };
             // `builtin cd` and `command cd` act on this very shell.
-            let in_place = listed("builtin command time", &program);
+            let in_place = among("builtin command time", &program);
             return self.wrapped(&peeled.name, |this| if in_place { run(this) } else { this.subshell(run) });
         }
         let started = match program.as_str() {
@@ -98,7 +112,7 @@ impl Walker<'_> {
             // The grammar takes the brace in `time { a; }` for a program.
             "{" => Some(self.nested(|this| this.run(args, context, input))),
             "xargs" => self.xargs(args, context, input),
-            _ if listed(SHELLS, &program) => self.new_shell(&program, args, context, input),
+            _ if among(SHELLS, &program) => self.new_shell(&program, args, context, input),
             _ => None,
         };
         started.unwrap_or_else(|| self.program(program, words, context, input))
@@ -191,10 +205,15 @@ impl Walker<'_> {
         self.files +=
             (reads.len() + writes.len() + unnamed_writes.len()).max(if program == "git" { args.len() } else { 0 });
         self.spend(input.as_text().map_or(0, str::len));
+        self.spend(self.shell.env.iter().map(|(name, value)| name.len() + value.len() + 32).sum());
+        let git = (program == "git").then(|| GitCall::parse(args, &self.shell.cwd.path)).flatten();
+        let valued = git.as_ref().map_or("", |git| git_call::valued(&git.subcommand));
         self.commands.push(Command {
             program: program.clone(),
             called_as: words[0].text.clone(),
             args: args.iter().map(|arg| arg.text.clone()).collect(),
+            flags: options::flags(args, valued),
+            env: (*self.shell.env).clone(),
             wrappers: self.wrappers.clone(),
             redirects: Vec::new(),
             cwd: self.shell.cwd.path.clone(),
@@ -203,7 +222,7 @@ impl Walker<'_> {
             writes,
             unnamed_writes,
             status: context.status,
-            git: (program == "git").then(|| GitCall::parse(args, &self.shell.cwd.path)).flatten(),
+            git,
         });
         for line in lines {
             self.subshell(|this| {
@@ -306,16 +325,9 @@ impl Walker<'_> {
 
 /// The words that say what a command prints. The pattern of `grep -l` or `grep -v` is not among what it prints.
 fn output_label(program: &str, words: &[Value]) -> String {
-    let search = listed("grep egrep fgrep rg", program).then(|| Options::parse(&words[1..], "-g -t"));
+    let search = among("grep egrep fgrep rg", program).then(|| Options::parse(&words[1..], "-g -t"));
     let search = search.filter(|options| options.has("-l -L -v --files-with-matches --invert-match"));
     let pattern = search.as_ref().and_then(|options| options.operands.first());
     let kept = words.iter().filter(|word| pattern.is_none_or(|pattern| pattern.text != word.text));
     kept.map(|word| crate::text::prefix(&word.text, 200)).collect::<Vec<_>>().join(" ")
-}
-
-/// `/usr/bin/git`, `git.exe` and `npx`'s `jest@29` are `git`, `git` and `jest`.
-fn program_name(word: &str) -> String {
-    let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
-    let name = name.split_once('@').filter(|(name, _)| !name.is_empty()).map_or(name, |(name, _)| name);
-    [".exe", ".EXE", ".cmd"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name).to_owned()
 }

@@ -9,7 +9,7 @@ mod words;
 mod wrappers;
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     path::{Path, PathBuf},
     rc::Rc,
     time::Instant,
@@ -17,19 +17,20 @@ use std::{
 
 use self::stream::Stream;
 use super::{
-    Command, MAX_COMMANDS, MAX_DEPTH, MAX_FILES, Status,
+    Command, MAX_COMMANDS, MAX_DEPTH, MAX_FILES, Start, Status,
     expand::Value,
     files::Disk,
     syntax::{self, Body, Chain, List, Part, Pipeline, Stage},
 };
-use crate::paths;
+use crate::system::paths;
 
 /// The commands in `text`, and the parts of it that are unclear.
-pub fn line(text: &str, cwd: &Path, home: Option<&Path>, deadline: Instant) -> (Vec<Command>, Vec<String>) {
+pub fn line(text: &str, start: &Start, deadline: Instant) -> (Vec<Command>, Vec<String>) {
     let mut walker = Walker {
-        home,
+        home: start.home.as_deref(),
+        own_wrappers: &start.wrappers,
         deadline,
-        shell: Shell { cwd: Directory { path: paths::normalize(cwd, ""), known: true }, ..Shell::default() },
+        shell: Shell { cwd: Directory { path: paths::normalize(start.cwd, ""), known: true }, ..Shell::default() },
         disk: Disk::default(),
         commands: Vec::new(),
         unclear: Vec::new(),
@@ -51,6 +52,7 @@ pub fn line(text: &str, cwd: &Path, home: Option<&Path>, deadline: Instant) -> (
 
 struct Walker<'a> {
     home: Option<&'a Path>,
+    own_wrappers: &'a [&'a str],
     deadline: Instant,
     shell: Shell,
     disk: Disk,
@@ -75,6 +77,8 @@ struct Shell {
     pushed: Rc<Vec<Directory>>,
     /// A plain variable is an array of one. `@` holds the arguments.
     variables: Rc<HashMap<String, Rc<[Value]>>>,
+    /// What was assigned for the command in hand alone.
+    env: Rc<BTreeMap<String, String>>,
     functions: Rc<HashMap<String, Rc<List>>>,
     errexit: bool,
     pipefail: bool,

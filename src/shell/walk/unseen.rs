@@ -1,10 +1,13 @@
 //! Content that passes through filters and is then counted, discarded or loaded is never shown, so it is no read.
 
-use crate::shell::{
-    Command,
-    expand::Value,
-    options::{Options, listed},
-    syntax::{Part, Word},
+use crate::{
+    shell::{
+        Command,
+        expand::Value,
+        options::Options,
+        syntax::{Part, Word},
+    },
+    text::among,
 };
 
 /// Programs that send what they read nowhere but to their output.
@@ -32,7 +35,7 @@ pub fn settle_loaded(commands: &mut [Command]) -> bool {
 
 /// How many words of `env $(cat a) COMMAND` come before the command. 0 for any other line, or one that prints them.
 pub fn env_settings(words: &[Word]) -> usize {
-    let is_named = |word: &Word, names| matches!(word.as_slice(), [Part::Bare(name)] if listed(names, name));
+    let is_named = |word: &Word, names| matches!(word.as_slice(), [Part::Bare(name)] if among(names, name));
     let is_substitution = |word: &Word| matches!(word.as_slice(), [Part::Commands { quoted: false, .. }]);
     let is_setting = |word: &&Word| match word.as_slice() {
         [Part::Bare(text)] => text == "-i" || text.contains('='),
@@ -52,13 +55,13 @@ fn shows_nothing(command: &Command) -> bool {
         Options::parse(&args, "-e -f -g -t").has("-q -c --quiet --count")
     };
     let is_discarded = || outputs(command).next().is_some() && outputs(command).all(|target| target == "/dev/null");
-    listed(SUMMARISERS, &command.program)
-        || (listed("grep egrep fgrep rg", &command.program) && is_quiet_search())
-        || (listed(FILTERS, &command.program) && is_discarded())
+    among(SUMMARISERS, &command.program)
+        || (among("grep egrep fgrep rg", &command.program) && is_quiet_search())
+        || (among(FILTERS, &command.program) && is_discarded())
 }
 
 fn only_filters(command: &Command) -> bool {
-    listed(FILTERS, &command.program) && command.writes.is_empty() && outputs(command).next().is_none()
+    among(FILTERS, &command.program) && command.writes.is_empty() && outputs(command).next().is_none()
 }
 
 /// Where standard output is redirected to.

@@ -2,12 +2,12 @@
 
 use super::{Context, Stream, Walker};
 use crate::{
-    paths,
     shell::{
         MAX_WORDS,
         expand::{self, Value},
         syntax::{Part, Word},
     },
+    system::paths,
 };
 
 const SPECIAL: &[u8] = b"\\*?[]{},";

@@ -10,10 +10,13 @@ use self::{
     tokens::Token::{self, Mark, Name, Text},
 };
 use super::Effects;
-use crate::shell::{
-    MAX_FILES, WriteKind,
-    expand::{Value, decode_escapes},
-    options::{Options, listed},
+use crate::{
+    shell::{
+        MAX_FILES, WriteKind,
+        expand::{Value, decode_escapes},
+        options::Options,
+    },
+    text::{among, shell_quoted},
 };
 
 const MAX_TOKENS: usize = 200_000;
@@ -25,7 +28,7 @@ const MAX_FOLLOWED: usize = 5_000;
 const MAX_READINGS: usize = 4;
 
 pub fn is_python(program: &str) -> bool {
-    listed("python pypy py", program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+    among("python pypy py", program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
 }
 
 /// False if `program` is not an interpreter.
@@ -125,6 +128,10 @@ impl<'a> Reader<'a> {
             self.names.advance(at);
             match rest {
                 [Name("open"), rest @ ..] if perl => self.perl_open(rest),
+                [Name("unlink"), Name("glob"), Text(pattern), ..]
+                | [Name("unlink"), Mark('('), Name("glob"), Mark('('), Text(pattern), ..] => {
+                    self.files.push((Value::unknown(format!("$(ls {pattern})")), Some(WriteKind::Delete)));
+                }
                 [Name("for"), rest @ ..] => {
                     let end = rest.iter().position(|token| matches!(token, Name("in" | "of") | Mark('=' | '\n')));
                     end.into_iter().for_each(|end| self.names.iterate(&rest[..end], from(at + end + 2)));
@@ -159,7 +166,7 @@ impl<'a> Reader<'a> {
 
     fn call(&mut self, function: &'a str, receiver: &[Token], args: &[&[Token<'a>]]) {
         self.names.call(function, args);
-        let on = |names: &str| matches!(receiver, [Name(name)] if listed(names, name));
+        let on = |names: &str| matches!(receiver, [Name(name)] if among(names, name));
         let (first, second) = (args[0], args.get(1).copied().unwrap_or_default());
         match function {
             "open" if self.is_path(receiver) => self.open(receiver, first),
@@ -179,8 +186,11 @@ impl<'a> Reader<'a> {
             | "file_put_contents" => self.note(first, Some(WriteKind::Write)),
             "write" if on("File IO Bun") => self.note(first, Some(WriteKind::Write)),
             "appendFile" | "appendFileSync" => self.note(first, Some(WriteKind::Modify)),
-            "unlink" | "unlinkSync" | "rmSync" | "rmtree" | "rm_rf" => self.note(first, Some(WriteKind::Delete)),
-            "remove" | "delete" | "rm" if on("os File FileUtils fs Deno") => self.note(first, Some(WriteKind::Delete)),
+            "unlink" | "unlinkSync" | "rmSync" | "rmdirSync" | "removeSync" | "rmtree" | "remove_tree" | "rm_rf"
+            | "rm_r" | "rm_f" => self.note(first, Some(WriteKind::Delete)),
+            "remove" | "delete" | "rm" if on("os File FileUtils fs fsp promises Deno") => {
+                self.note(first, Some(WriteKind::Delete));
+            }
             "copyfile" | "copy2" | "copytree" | "copyFile" | "copyFileSync" | "cpSync" => {
                 self.copy(first, second, None)
             }
@@ -223,7 +233,7 @@ impl<'a> Reader<'a> {
         let words: Vec<String> = texts(command).map(decode_escapes).collect();
         self.lines.push(Value::known(match words.as_slice() {
             [line] => line.clone(),
-            _ => words.iter().map(|word| format!("'{}' ", word.replace('\'', r"'\''"))).collect(),
+            _ => words.iter().map(|word| shell_quoted(word) + " ").collect(),
         }));
     }
 

@@ -8,7 +8,7 @@ use super::{
     MAX_EXPRESSION, arguments,
     tokens::Token::{self, Mark, Name, Text},
 };
-use crate::shell::{expand::Value, options::listed};
+use crate::{shell::expand::Value, text::among};
 
 const MAX_VALUES: usize = 200;
 const MAX_PATH: usize = 4096;
@@ -94,7 +94,7 @@ impl<'a> Names<'a> {
 
     /// Gives a loop's variables the items of `source`, which may run on past the end of the expression.
     pub fn iterate(&mut self, variables: &[Token<'a>], source: &'a [Token<'a>]) {
-        let variables: Vec<&str> = names(variables).filter(|name| !listed("const let var", name)).collect();
+        let variables: Vec<&str> = names(variables).filter(|name| !among("const let var", name)).collect();
         let mut columns = vec![Paths::new(); variables.len()];
         let source = match unwrapped(source) {
             [Name(name), rest @ ..] if self.listing(source).is_none() && !matches!(rest, [Mark('(' | '['), ..]) => {
@@ -127,7 +127,7 @@ impl<'a> Names<'a> {
     fn listing(&self, source: &[Token]) -> Option<Paths> {
         let line =
             source[..source.len().min(MAX_EXPRESSION)].split(|token| matches!(token, Mark('\n' | ';' | ':'))).next()?;
-        let at = line.windows(2).position(|pair| matches!(pair, [Name(name), Mark('(')] if listed(LISTERS, name)))?;
+        let at = line.windows(2).position(|pair| matches!(pair, [Name(name), Mark('(')] if among(LISTERS, name)))?;
         let pattern = Some(arguments(&line[at + 2..])[0]).filter(|pattern| !pattern.is_empty());
         let directory = if matches!(line, [Name("glob" | "os"), ..]) { &[] } else { &line[..at] };
         let paths = self.paths(&[directory, pattern.unwrap_or(&[Text("*")])].concat());
@@ -146,10 +146,10 @@ impl<'a> Names<'a> {
                 Text(text) => self.filled(text),
                 Name(name) => match (self.values.get(name), expression.get(at + 1)) {
                     // The `f` of an f-string, and the `path` of `os.path.join`, whatever else has that name.
-                    (_, Some(Text(_))) if listed(NEUTRAL, name) => continue,
+                    (_, Some(Text(_))) if among(NEUTRAL, name) => continue,
                     (_, Some(Mark('.'))) if name == "path" && expression.get(at + 2) == Some(&Name("join")) => continue,
                     (Some(values), _) => values.clone(),
-                    _ if listed(NEUTRAL, name) => continue,
+                    _ if among(NEUTRAL, name) => continue,
                     _ => return untold(),
                 },
                 Mark(mark) => {

@@ -1,0 +1,32 @@
+-- Asks before a call destroys what nothing can bring back. What a snapshot, git or a build restores passes.
+local losses = require("lib.destructive.losses")
+local mewkit = require("mewkit")
+
+local QUESTION = "mewkit: this cannot be undone. It would %s. %s Otherwise the user can confirm it, run it themselves, "
+  .. "or add the path or command to guards.destructive.allow in .meowkit.config.json."
+
+-- Each kind of loss: what the call would do, and the way out. lib/destructive/programs.lua says which programs do it.
+local LOSSES = {
+  outside = { "destroy %s, outside the project, where no snapshot reaches", "Move it aside instead." },
+  project = { "delete the whole project, with its history and ignored files (%s)", "Name the files that should go." },
+  repository = { "delete git's history in %s, which no snapshot holds", "Move it aside instead." },
+  memory = { "delete the project's memory in %s", "`mewkit memory prune` removes only what is old." },
+  unsaved = { "destroy what no commit or snapshot holds: %s", "Commit that, or move it aside, first." },
+  unset = { "delete from the top of the disk if the variable in %s is empty", "Write the path out." },
+  branch = { "overwrite or delete %s on the server, which others build on", "Push a new commit or another branch." },
+  stash = { "drop stashed work, which no snapshot holds (`%s`)", "Leave the stash, or use `git stash pop`." },
+  history = { "erase the commits from which git recovers lost work (`%s`)", "Work on a fresh clone instead." },
+  database = { "drop or empty a database (`%s`)", "Use a test database instead." },
+  service = { "delete infrastructure, or data that is stored elsewhere (`%s`)", "Show a plan or a dry run first." },
+  machine = { "erase a disk, or a part of this machine's setup (`%s`)", "Show the user the command." },
+}
+
+---@param event mewkit.Event
+---@return mewkit.Verdict|nil
+return function(event)
+  local loss = losses.first(event)
+  if loss then
+    local would, way_out = table.unpack(LOSSES[loss.kind])
+    return { ask = QUESTION:format(would:format(mewkit.text.one_line(loss.what, 400)), way_out) }
+  end
+end

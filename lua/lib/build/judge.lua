@@ -1,0 +1,57 @@
+-- Works out which of a run's errors are new, and remembers them.
+local baseline = require("lib.build.baseline")
+local blame = require("lib.build.blame")
+local mewkit = require("mewkit")
+local report = require("lib.build.report")
+
+---@class (exact) build.Result
+---@field job build.Job
+---@field agent? string
+---@field problem? string Why it was not checked.
+---@field left_out? { edit: mewkit.Edit, cause: string } A file that the run did not look at.
+---@field standing? integer With nothing new, how many reported errors the edited files still have.
+---@field found? { caused: build.Error[], doubtful: build.Error[], total: integer, has_baseline: boolean }
+
+---A project can pass without a look at the file that was edited.
+---@param job build.Job
+---@return { edit: mewkit.Edit, cause: string }?
+local function left_out(job)
+  for _, edit in ipairs(job.leaves_out and job.edits or {}) do
+    local cause = edit.kind ~= "delete" and mewkit.fs.exists(edit.file) and job.leaves_out(edit)
+    if cause then
+      return { edit = edit, cause = cause }
+    end
+  end
+end
+
+---@param job build.Job
+---@param agent? string
+---@param errors build.Error[]
+---@param fingerprint? string
+---@return build.Result
+return function(job, agent, errors, fingerprint)
+  local before = baseline.get(job, agent)
+  local has_baseline = before ~= nil and not before.is_partial
+  local new, gone = baseline.compare(errors, before)
+  local caused, doubtful = report.choose(job, new, has_baseline)
+  if not has_baseline then
+    blame.mark_unsure(job, caused)
+  end
+  local saved = baseline.save(job, agent, before, {
+    fingerprint = fingerprint,
+    errors = errors,
+    reported = caused,
+    gone = gone,
+    is_partial = job.stopped_at ~= nil and not has_baseline,
+  })
+  local result = { job = job, standing = saved.standing }
+  if #new > 0 then
+    result.found = { caused = caused, doubtful = doubtful, total = #errors, has_baseline = has_baseline }
+  end
+  if job.stopped_at and not saved.told[1] then
+    result.left_out = { edit = job.edits[1], cause = "it stops at an older error, " .. job.stopped_at }
+  elseif #caused == 0 then
+    result.left_out = left_out(job)
+  end
+  return result
+end

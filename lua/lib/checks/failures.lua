@@ -1,0 +1,143 @@
+-- The checks whose latest run in this session failed.
+local mewkit = require("mewkit")
+local check_parts = require("lib.checks.parts")
+local reach = require("lib.checks.reach")
+
+local M = {}
+
+local KEY = "failed-checks"
+local MOST_FAILURES = 10
+local LONGEST_COMMAND = 500
+
+---@class (exact) checks.Failure: checks.Scope
+---@field command string As it can be typed again in `cwd`.
+---@field cwd string
+---@field parts checks.Part[] What has not passed since.
+---@field inner_parts checks.Part[] The same, by the runners inside a script.
+---@field files string[] Those that it names. It goes when one of them does.
+---@field edit integer How many edits came before it. With none, it was failing already.
+---@field raised? table<string, true> Where one that was failing already has been brought up.
+
+---@return checks.Failure[]
+function M.get()
+  return mewkit.state.get(KEY) or {}
+end
+
+---@param apply fun(failures: checks.Failure[]): checks.Failure[]
+---@return boolean saved
+function M.change(apply)
+  local _, problem = mewkit.state.update(KEY, function(failures)
+    failures = apply(failures or {})
+    return failures[1] and failures
+  end)
+  return problem == nil
+end
+
+---@param failure checks.Failure
+---@param run checks.Failure
+---@return boolean
+local function is_inside(failure, run)
+  return failure.checkout == run.checkout
+    and not (reach.without(failure.parts, run.parts)[1] and reach.without(failure.inner_parts, run.inner_parts)[1])
+end
+
+---@param command mewkit.Command
+---@return mewkit.Command
+local function without_secrets(command)
+  local line, args = table.concat(command.args, " "), {}
+  local scrubbed = mewkit.scrub(line)
+  for word in scrubbed:gmatch("%S+") do
+    table.insert(args, word)
+  end
+  return scrubbed == line and command or setmetatable({ args = args }, { __index = command })
+end
+
+---@param command mewkit.Command
+---@param scope checks.Scope
+---@param typed string
+---@param edit_count integer
+---@return boolean is_new
+function M.note(command, scope, typed, edit_count)
+  command, typed = without_secrets(command), mewkit.text.cut(mewkit.scrub(typed), LONGEST_COMMAND)
+  local files = {}
+  for _, arg in ipairs(command.args) do
+    local file = mewkit.path.absolute(arg:gsub("::.*", ""), command.cwd)
+    files[#files + 1] = (mewkit.fs.stat(file) or {}).kind == "file" and file or nil
+  end
+  local new = { command = typed, cwd = command.cwd, parts = check_parts.of(command), files = files, edit = edit_count }
+  new.checkout, new.directory, new.inner_parts = scope.checkout, scope.directory, check_parts.inside(command)
+  local is_new = true
+  M.change(function(failures)
+    local kept = {}
+    for _, failure in ipairs(failures) do
+      if is_inside(new, failure) then
+        is_new, failure.edit = false, failure.edit > 0 and edit_count or 0
+        return failures
+      end
+      kept[#kept + 1] = not is_inside(failure, new) and failure or nil
+    end
+    table.insert(kept, 1, new)
+    return table.move(kept, 1, MOST_FAILURES, 1, {})
+  end)
+  return is_new
+end
+
+---@param command mewkit.Command One that passed.
+---@param scope checks.Scope
+---@param edit_count number How many edits came before its start.
+---@return fun(failures: checks.Failure[]): checks.Failure[] clear Gives those that are left. It starts no program.
+function M.clearing(command, scope, edit_count)
+  command = without_secrets(command)
+  local parts, inner_parts = check_parts.of(command), check_parts.inside(command)
+  return function(failures)
+    local left = {}
+    for _, failure in ipairs(failures) do
+      if failure.checkout == scope.checkout and failure.edit <= edit_count then
+        failure.parts = reach.without(failure.parts, parts)
+        failure.inner_parts = reach.without(failure.inner_parts, inner_parts)
+      end
+      left[#left + 1] = failure.parts[1] and failure.inner_parts[1] and failure
+    end
+    return left
+  end
+end
+
+---Notes that the failures which are older than the session's edits have been brought up.
+---@param place "stop"|"user"|"ship"
+---@return boolean saved
+function M.raise(place)
+  return M.change(function(failures)
+    for _, failure in ipairs(failures) do
+      if failure.edit == 0 then
+        failure.raised = failure.raised or {}
+        failure.raised[place] = true
+      end
+    end
+    return failures
+  end)
+end
+
+---@param failures checks.Failure[]
+---@param place "stop"|"user"|"ship"
+---@return checks.Failure[] due All but the old ones that have been brought up there.
+function M.due(failures, place)
+  local due = {}
+  for _, failure in ipairs(failures) do
+    due[#due + 1] = not (failure.raised or {})[place] and failure or nil
+  end
+  return due
+end
+
+---@param failures checks.Failure[]
+---@param scope? checks.Scope Anywhere by default.
+---@return boolean has_new One of them first failed after an edit.
+function M.has_new(failures, scope)
+  for _, failure in ipairs(failures) do
+    if failure.edit > 0 and (not scope or failure.checkout == scope.checkout) then
+      return true
+    end
+  end
+  return false
+end
+
+return M

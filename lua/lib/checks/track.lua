@@ -1,0 +1,92 @@
+-- Enters edits and the runs of checks in the session's records.
+local advice = require("lib.checks.advice")
+local content = require("lib.checks.content")
+local failures = require("lib.checks.failures")
+local mewkit = require("mewkit")
+local outcome = require("lib.checks.outcome")
+local packages = require("lib.checks.packages")
+local records = require("lib.checks.record")
+local scratch = require("lib.checks.scratch")
+
+local M = {}
+
+---@param edits mewkit.Edit[]
+---@param is_late? boolean They showed only between calls.
+function M.edits(edits, is_late)
+  if edits[1] then
+    content.note_edits(edits, is_late)
+    records.note_edits(edits, scratch.sort_out(edits))
+  end
+end
+
+---A formatter leaves verified what was verified.
+---@param edits mewkit.Edit[]
+function M.formatting(edits)
+  local others, scopes = {}, {}
+  for _, edit in ipairs(edits) do
+    local pass = content.last_pass(edit)
+    others[#others + 1] = not pass and edit or nil
+    scopes[pass and pass.directory or ""] = pass
+  end
+  M.edits(others)
+  for _, scope in pairs(scopes) do
+    if not (records.get() or failures.has_new(failures.get(), scope)) then
+      content.note_pass(scope, true)
+    end
+  end
+end
+
+---Changes that no call showed. A pass that ended after one of them has seen it, or made it.
+---@param edits mewkit.Edit[]
+function M.late_edits(edits)
+  local unchecked = {}
+  for _, edit in ipairs(edits) do
+    local pass, file = content.last_pass(edit), mewkit.fs.stat(edit.file)
+    unchecked[#unchecked + 1] = not (pass and file and file.modified <= pass.time) and edit or nil
+  end
+  M.edits(unchecked, true)
+end
+
+---@param command mewkit.Command
+---@param line string
+---@param edit_count integer
+---@param is_current boolean The files are still as it left them.
+local function note_pass(command, line, edit_count, is_current)
+  local scope = packages.scope_of(command)
+  records.note_pass(scope, line, content.edited_after(edit_count))
+  if scope and failures.get()[1] then
+    failures.change(failures.clearing(command, scope, edit_count))
+  end
+  if scope then
+    content.note_pass(scope, is_current and not failures.has_new(failures.get(), scope))
+  end
+end
+
+---@param steps checks.Step[]
+---@param at integer The position of a check.
+---@param event mewkit.Event
+---@param edit_count integer How many edits came before its start.
+function M.run(steps, at, event, edit_count)
+  local command, result = assert(steps[at].command), outcome.of(steps, at, event)
+  if result == "passed" then
+    local is_current = edit_count == content.edits()
+    for later = at + 1, #steps do
+      is_current = is_current
+        and not steps[later].moves_tree
+        and (steps[later].only_formats or not steps[later].edits[1])
+    end
+    return note_pass(command, event.command, edit_count, is_current)
+  end
+  -- The line succeeded, but a pipe or a later command hid the check's own status.
+  local is_hidden = result == "unknown" and event.tool.status == "ok" and command.status ~= "proven"
+  records.note_unproven(is_hidden and advice.retyped(command, event) or nil)
+  local scope = result == "failed" and packages.scope_of(command)
+  if scope then
+    content.note_failure()
+    if failures.note(command, scope, advice.as_written(command, event), edit_count) then
+      records.send_back_again()
+    end
+  end
+end
+
+return M

@@ -1,0 +1,200 @@
+-- The files that one shell command would destroy, also where the parser could not name each.
+local among = require("lib.among")
+local home_directory = require("lib.files.home")
+local mewkit = require("mewkit")
+
+local M = {}
+
+---@class destructive.Target
+---@field file string Absolute.
+---@field some? boolean Only some of what the directory holds goes.
+---@field names? string[] Globs for the names of those.
+---@field written? boolean It is written over rather than deleted.
+---@field replaced? boolean It is written over with new content, as in any edit.
+---@field untracked? boolean Only files that git neither tracks nor ignores go.
+---@field unset? boolean `file` is as written, and starts with a variable that has no value.
+
+-- What these take away from one place is kept in another.
+local KEEPERS = "mv move move-item rename-item ren trash trash-put gzip bzip2 xz zstd zip tar git"
+local REMOVERS = "rm unlink shred"
+local ACTIONS = "-exec -execdir -x -X --exec --exec-batch sudo"
+local LISTERS = "ls dir get-childitem gci"
+local NARROWING = "-name -iname -path -ipath -regex -iregex -prune -maxdepth -newer -mmin"
+
+---@param command mewkit.Command
+---@param wanted string
+---@return boolean
+local function has_arg(command, wanted)
+  for _, arg in ipairs(command.args) do
+    if among(wanted, arg:lower()) then
+      return true
+    end
+  end
+  return false
+end
+
+---@param search mewkit.Command A `find` or `fd`.
+---@return boolean
+local function removes_matches(search)
+  for index, arg in ipairs(search.args) do
+    if arg == "-delete" or (among(REMOVERS, arg:match("[^/]*$")) and among(ACTIONS, search.args[index - 1])) then
+      return true
+    end
+  end
+  return false
+end
+
+---Where a `find`, `fd` or `ls` looks.
+---@param command mewkit.Command
+---@return destructive.Target[]
+local function searched_by(command)
+  local program, args = command.program:lower(), command.args
+  local roots, names, has_ended = {}, {}, false
+  local is_find, is_fd = program == "find", among("fd fdfind", program)
+  local finds_no_content = has_arg(command, "-empty l -xtype") or table.concat(args, " "):find("%-size 0c? ")
+  if not (is_find or is_fd or among(LISTERS, program)) or (is_find and finds_no_content) then
+    return {}
+  end
+  for index, arg in ipairs(args) do
+    local before = (args[index - 1] or ""):lower()
+    has_ended = has_ended or (is_find and arg:find("^[-(!]") ~= nil and not among("-L -H -P", arg))
+    has_ended = has_ended or (is_fd and among("-x -X --exec --exec-batch", arg))
+    if among("-name -iname -filter -include", before) and not among("! -not", args[index - 2]) then
+      table.insert(names, arg)
+    elseif is_fd and before == "-e" then
+      table.insert(names, "*." .. arg)
+    elseif not has_ended and not arg:find("^[-$]") and (not is_fd or arg:find("/")) then
+      table.insert(roots, arg)
+    end
+  end
+  local found = {}
+  for index, root in ipairs(roots[1] and roots or { "." }) do
+    local some = not is_find or has_arg(command, NARROWING)
+    root = root:gsub("^~", { ["~"] = home_directory() })
+    found[index] = { file = mewkit.path.absolute(root, command.cwd), some = some, names = names[1] and names }
+  end
+  return found
+end
+
+---@param event mewkit.Event
+---@param command mewkit.Command
+---@param written string A path that could not be told, as it was written.
+---@return destructive.Target[]
+local function guessed(event, command, written)
+  local source = written:match("^%$%((.*)%)$")
+  if source then
+    local first = mewkit.shell.parse(source, command.cwd).commands[1]
+    if first and first.git and first.git.subcommand == "ls-files" then
+      return first.git.flags["exclude-standard"]
+          and not first.git.flags.i
+          and not first.git.flags.ignored
+          and { { file = first.git.cwd, some = true, untracked = true } }
+        or {}
+    end
+    local found = first and searched_by(first) or {}
+    for _, target in ipairs(found) do
+      target.some = target.some or source:find("|", 1, true) ~= nil
+    end
+    return found
+  end
+  local variable, rest = written:match("^%${?([%a_][%w_]*)}?(.*)")
+  if variable then
+    local is_assigned = (event.command or ""):find("%f[%w_${]" .. variable .. "%f[^%w_]") ~= nil
+    local value = not is_assigned and mewkit.env.get(variable)
+    if not value then
+      return not is_assigned and among("/ /*", rest) and { { file = written, unset = true } } or {}
+    end
+    written = value .. rest
+  end
+  local known = written:match("^([^$`*?]*)/[^/]*[$`*?]")
+  if not known then
+    return variable and { { file = mewkit.path.absolute(written, command.cwd) } } or {}
+  end
+  -- Inside the project, one unknown name is too little to go by.
+  local file = mewkit.path.absolute(written:sub(1, #known + 1), command.cwd)
+  local name = written:sub(#known + 2):gsub("%$%b()", "*"):gsub("%$%b{}", "*"):gsub("%$[%w_]+", "*")
+  return mewkit.fs.locate(file).checkout and {} or { { file = file, some = true, names = { mewkit.path.name(name) } } }
+end
+
+---What `rsync --delete` takes from a local destination.
+---@param command mewkit.Command
+---@return destructive.Target[]
+local function mirrored(command)
+  local found, deletes, some = {}, false, false
+  for flag in pairs(command.flags) do
+    deletes = deletes or flag:find("^%-%-del") ~= nil
+    some = some or flag:find("^%-%-exclude") ~= nil or flag == "--filter"
+  end
+  local operands = {}
+  for index, arg in ipairs(command.args) do
+    if not arg:find("^%-") and not among("--exclude --include --filter -e", command.args[index - 1]) then
+      table.insert(operands, arg)
+    end
+  end
+  local destination = table.remove(operands) or ""
+  if deletes and not (command.flags["-n"] or command.flags["--dry-run"] or destination:find("^[^/][^/]+:")) then
+    for index, source in ipairs(destination:find("[$`]") and {} or operands) do
+      local target = mewkit.path.join(destination, source:match("[^/:]+$") or ".")
+      found[index] = { file = mewkit.path.absolute(target, command.cwd), some = some }
+    end
+  end
+  return found
+end
+
+---@param command mewkit.Command
+---@return boolean
+local function empties(command)
+  return among(": true truncate clear-content", command.program:lower())
+    or command.program == ""
+    or (among("cat cp dd", command.program) and has_arg(command, "/dev/null if=/dev/null if=/dev/zero if=/dev/urandom"))
+end
+
+---@param event mewkit.Event
+---@param command mewkit.Command
+---@param index integer Its place in `event.commands`.
+---@return destructive.Target[]
+function M.of(event, command, index)
+  local program, found, is_read = command.program:lower(), {}, {}
+  local function add(more)
+    table.move(more, 1, #more, #found + 1, found)
+  end
+  if program == "rsync" then
+    return mirrored(command)
+  elseif has_arg(command, "-whatif") then
+    return {}
+  end
+  for _, file in ipairs(command.reads) do
+    is_read[file] = true
+  end
+  local removes, is_emptied =
+    not among(KEEPERS, program) or command.args[#command.args] == "/dev/null", empties(command)
+  for _, write in ipairs(command.writes) do
+    -- A script's move shows as a read and a deletion.
+    if write.kind == "delete" and removes and not is_read[write.path] then
+      add({ { file = write.path } })
+    elseif write.kind == "write" and not is_read[write.path] and not among("touch ln install", program) then
+      add({ { file = write.path, replaced = not is_emptied, written = true } })
+    end
+  end
+  for _, write in ipairs(command.unnamed_writes) do
+    add(write.kind == "delete" and removes and guessed(event, command, write.path) or {})
+  end
+  for _, arg in ipairs(program == "rm" and command.args or {}) do
+    -- With a last slash, a link stands for the directory that it leads to.
+    local file = arg:find("^[^$]*/$") and mewkit.path.absolute(arg, command.cwd)
+    add({ file and mewkit.fs.realpath(file) ~= file and { file = mewkit.fs.realpath(file) } or nil })
+  end
+  if among("find fd fdfind", program) and removes_matches(command) then
+    -- The parser's own search names files, but does not enter `.git`.
+    for _, target in ipairs(searched_by(command)) do
+      add({ (program ~= "find" or not target.some or not mewkit.fs.exists(target.file)) and target or nil })
+    end
+  elseif among("remove-item ri del", program) and #found == 0 then
+    for earlier = index - 1, math.max(index - 2, 1), -1 do
+      add(searched_by(event.commands[earlier]))
+    end
+  end
+  return found
+end
+
+return M

@@ -1,0 +1,55 @@
+-- Ends a plan's approval when its work is done: the reviewed code is committed, and no box is open.
+local approvals = require("lib.gates.approvals")
+local mewkit = require("mewkit")
+local plans = require("lib.gates.plans")
+local receipt = require("lib.gates.receipt")
+local Repository = require("lib.git.repository")
+local snapshot = require("lib.gates.approved-code")
+
+local M = {}
+
+---@param plan mewkit.Plan
+---@param given mewkit.Approval
+---@return table<string, string>? commits By checkout; nil until the reviewed code is committed.
+local function commits_of(plan, given)
+  local belongs, commits = approvals.same_work_as(given), nil
+  for _, review in ipairs(approvals.all("reviews")) do
+    local checkout = belongs(review) and not review.done and (approvals.checkout_of(review) or plan.root)
+    local repository = checkout and mewkit.fs.exists(checkout) and Repository.open(checkout)
+    if repository and review.code then
+      local unrelated = review.checkout == given.checkout and given.unrelated or {}
+      local is_committed, commit = snapshot.is_committed(repository, review.code, unrelated)
+      if not is_committed then
+        return nil
+      end
+      commits = commits or {}
+      commits[review.checkout or ""] = commit
+    end
+  end
+  return commits
+end
+
+---As `plans.active`, once the approval has been ended if it is due.
+---@param event mewkit.Event
+---@return mewkit.Plan? plan
+---@return boolean has_just_ended
+function M.active(event)
+  local plan = plans.active(event)
+  -- A review approved after the end must end too, or it would end the plan's next approval.
+  local was_done = plan and plan.state == "done"
+  if
+    not plan or not was_done and (plan.state ~= "approved" or receipt.has_open_box(mewkit.fs.read(plan.file) or ""))
+  then
+    return plan, false
+  end
+  local given = approvals.current(event)
+  local commits = given and commits_of(plan, given)
+  if given and commits then
+    approvals.finish(given, commits)
+    plan.state = "done"
+    return plan, not was_done
+  end
+  return plan, false
+end
+
+return M

@@ -1,0 +1,10 @@
+---@meta
+
+---What `##allow` is made of. Only the guards may call it.
+---@class mewkit.refusal
+local refusal = {}
+
+---Lets the call that either lane refused last in this session through both, once.
+---@return { result: "allowed"|"firm"|"none"|"strict", call?: string, by?: string }? outcome
+---@return string? problem
+function refusal.allow() end

@@ -1,0 +1,67 @@
+//! `mewkit.refusal`: what `##allow` is made of.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Call, Topic, convert, expected_as, misuse};
+use crate::{
+    hook::Lane,
+    project::{Project, state::State},
+};
+
+/// A lane's latest refusal.
+pub const REFUSED: &str = "engine:refused";
+/// The refusal that a person has lifted. Each lane has a copy, which it uses up by itself.
+pub const ALLOWED: &str = "engine:allowed";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Refusal {
+    /// The same for a call that is made again.
+    pub mark: String,
+    /// In microseconds.
+    pub time: i64,
+    /// The call, in a few words.
+    pub call: String,
+    /// Who refused it, if that cannot be lifted.
+    pub firm: Option<String>,
+}
+
+impl Refusal {
+    pub fn kept(state: &State, key: &str) -> Option<Refusal> {
+        serde_json::from_value(state.get(key)).ok()
+    }
+
+    pub fn can_be_lifted(project: &Project) -> bool {
+        project.settings.text("MEOWKIT_MODE") != Some("strict")
+    }
+}
+
+pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
+    topic.add("allow", |call, lua, ()| {
+        if call.lane != Lane::Guard {
+            return Err(misuse("only the guards may call this"));
+        }
+        expected_as(allow(call), |outcome| convert::to_lua(lua, &outcome))
+    })
+}
+
+fn allow(call: &Call) -> Result<Value> {
+    if !Refusal::can_be_lifted(&call.project) {
+        return Ok(json!({ "result": "strict" }));
+    }
+    let lanes = [Lane::Guard, Lane::Run].map(|lane| call.world.state(&call.project, lane, Some(call.event.session())));
+    let kept = lanes.iter().flat_map(|state| [REFUSED, ALLOWED].map(|key| Refusal::kept(state, key)));
+    let refusals: Vec<Refusal> = kept.flatten().collect();
+    let Some(latest) = refusals.iter().max_by_key(|refusal| refusal.time) else {
+        return Ok(json!({ "result": "none" }));
+    };
+    if let Some(by) = refusals.iter().filter(|it| it.mark == latest.mark).find_map(|it| it.firm.as_ref()) {
+        return Ok(json!({ "result": "firm", "call": latest.call, "by": by }));
+    }
+    for state in &lanes {
+        state.update(&call.project, ALLOWED, |_| json!(latest))?;
+        state.update(&call.project, REFUSED, |_| Value::Null)?;
+    }
+    Ok(json!({ "result": "allowed", "call": latest.call }))
+}

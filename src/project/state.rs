@@ -1,0 +1,201 @@
+//! Small keyed state that many hook processes update at once.
+//!
+//! A file is a header line, then lines of `"key"<TAB>JSON`; the last line for a key wins. An update appends one line
+//! under the lock, which costs a tenth of a rename. A line that a killed writer left unfinished does not count.
+//! When the file has doubled, it is rewritten by temp file and rename.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, OpenOptions},
+    io::{ErrorKind, Seek, SeekFrom, Write},
+    path::PathBuf,
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::{Duration, SystemTime},
+};
+
+use anyhow::{Context, Result};
+use memchr::{memmem, memrchr};
+use serde_json::Value;
+
+use crate::{
+    project::Project,
+    system::{Durability, Lock},
+    text,
+};
+
+/// Followed by the size of the records at the last rewrite.
+const HEADER: &str = "mewkit-state 1 ";
+const SLACK: usize = 8 * 1024;
+/// Every file here is named after its session, and goes when it is old.
+const SESSIONS_DIR: &str = "state/sessions";
+
+pub struct State {
+    /// `None` keeps the state in memory.
+    path: Option<PathBuf>,
+    lock_name: String,
+    content: Mutex<Option<Vec<u8>>>,
+}
+
+/// Whose state it is.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Owner {
+    /// `None` for the state that outlives sessions.
+    pub session: Option<String>,
+    pub lane: &'static str,
+}
+
+impl State {
+    pub fn on_disk(project: &Project, owner: &Owner) -> State {
+        let name = format!("{}.{}", owner.session.as_deref().map_or("project".into(), text::file_name_for), owner.lane);
+        let (directory, lock_name) = match owner.session {
+            Some(_) => (SESSIONS_DIR, format!("session-{name}")),
+            None => ("state", name.clone()),
+        };
+        State { path: Some(project.data(directory).join(name + ".state")), lock_name, content: Mutex::default() }
+    }
+
+    pub fn in_memory() -> State {
+        State { path: None, lock_name: String::new(), content: Mutex::default() }
+    }
+
+    /// The lock that `put` needs, if it needs one.
+    pub fn lock_name(&self) -> Option<&str> {
+        self.path.as_ref().map(|_| self.lock_name.as_str())
+    }
+
+    /// A key's value as of the last read of the file; null when it has none or the file cannot be read.
+    pub fn get(&self, key: &str) -> Value {
+        let needle = format!("\n{}\t", Value::from(key));
+        let mut cached = self.cached();
+        let Ok(content) = self.load(&mut cached) else { return Value::Null };
+        let records = if content.starts_with(HEADER.as_bytes()) { finished_lines(content) } else { &[] };
+        let value_at = |start: usize| records[start + needle.len()..].split(|byte| *byte == b'\n').next();
+        // Only the forward search is vectorised.
+        let starts: Vec<usize> = memmem::find_iter(records, &needle).collect();
+        starts
+            .into_iter()
+            .rev()
+            .filter_map(value_at)
+            .find_map(|value| serde_json::from_slice(value).ok())
+            .unwrap_or_default()
+    }
+
+    /// Makes the next `get` read the file again.
+    pub fn refresh(&self) {
+        if self.path.is_some() {
+            *self.cached() = None;
+        }
+    }
+
+    /// Locks, changes and saves one key, for callers that run no foreign code in `change`.
+    pub fn update(&self, project: &Project, key: &str, change: impl FnOnce(&Value) -> Value) -> Result<Value> {
+        let lock = self.lock_name().map(|name| project.lock(name)).transpose()?;
+        self.refresh();
+        let old = self.get(key);
+        let new = change(&old);
+        if new != old {
+            self.put(lock.as_ref(), key, &new)?;
+        }
+        Ok(new)
+    }
+
+    /// Saves a value; null removes the key. The caller has taken the lock and then called `refresh`.
+    pub fn put(&self, lock: Option<&Lock>, key: &str, value: &Value) -> Result<()> {
+        let mut cached = self.cached();
+        let saved = self.load(&mut cached).and_then(|content| self.save(lock, content, key, value));
+        if saved.is_err() {
+            *cached = None;
+        }
+        saved
+    }
+
+    fn save(&self, lock: Option<&Lock>, content: &mut Vec<u8>, key: &str, value: &Value) -> Result<()> {
+        let disk = self.path.as_ref().zip(lock);
+        let rewritten_size = size_at_last_rewrite(content);
+        if rewritten_size.is_none() && !content.is_empty() {
+            // Not ours to overwrite: set it aside.
+            if let Some((path, _)) = disk {
+                let aside = path.with_extension(format!("{}.unreadable", &text::sha256(&content)[..8]));
+                fs::rename(path, aside).with_context(|| format!("cannot set {} aside", path.display()))?;
+            }
+            content.clear();
+        }
+        content.truncate(finished_lines(content).len());
+        let end = content.len();
+        writeln!(content, "{}\t{value}", Value::from(key))?;
+
+        if rewritten_size.is_none_or(|size| end > size.saturating_mul(2).saturating_add(SLACK)) {
+            *content = compacted(content);
+            return disk.map_or(Ok(()), |(path, lock)| lock.write(path, &content, Durability::Process));
+        }
+        let Some((path, _)) = disk else { return Ok(()) };
+        let append = || {
+            // Whatever is left of an unfinished line stays behind this one, still unfinished.
+            let mut file = OpenOptions::new().write(true).open(path)?;
+            file.seek(SeekFrom::Start(end as u64))?;
+            file.write_all(&content[end..])
+        };
+        append().with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    fn cached(&self) -> MutexGuard<'_, Option<Vec<u8>>> {
+        self.content.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn load<'a>(&self, cached: &'a mut Option<Vec<u8>>) -> Result<&'a mut Vec<u8>> {
+        if let (None, Some(path)) = (&cached, &self.path) {
+            match fs::read(path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                read => *cached = Some(read.with_context(|| format!("cannot read {}", path.display()))?),
+            }
+        }
+        Ok(cached.get_or_insert_default())
+    }
+}
+
+fn finished_lines(content: &[u8]) -> &[u8] {
+    &content[..memrchr(b'\n', content).map_or(0, |index| index + 1)]
+}
+
+fn size_at_last_rewrite(content: &[u8]) -> Option<usize> {
+    let rest = content.strip_prefix(HEADER.as_bytes())?;
+    str::from_utf8(&rest[..memchr::memchr(b'\n', rest)?]).ok()?.trim().parse().ok()
+}
+
+fn compacted(content: &[u8]) -> Vec<u8> {
+    let content = String::from_utf8_lossy(content);
+    let is_json = |value: &str| serde_json::from_str::<serde::de::IgnoredAny>(value).is_ok();
+    let mut latest = BTreeMap::new();
+    for (key, value) in content.lines().rev().filter_map(|line| line.split_once('\t')) {
+        if !latest.contains_key(key) && is_json(value) {
+            latest.insert(key, value);
+        }
+    }
+    let set = latest.iter().filter(|(_, value)| **value != "null");
+    let records: String = set.map(|(key, value)| format!("{key}\t{value}\n")).collect();
+    format!("{HEADER}{}\n{records}", records.len()).into_bytes()
+}
+
+/// Removes the files of sessions, other than `current`, that nothing has written for `age`. Returns how many went.
+pub fn remove_old_sessions(project: &Project, current: &str, age: Duration, now: SystemTime) -> usize {
+    let mut sessions: BTreeMap<String, (SystemTime, Vec<PathBuf>)> = BTreeMap::new();
+    for (directory, prefix) in [(SESSIONS_DIR, ""), ("state/locks", "session-")] {
+        for entry in fs::read_dir(project.data(directory)).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let Some(session) = name.strip_prefix(prefix).and_then(|n| n.split('.').find(|part| !part.is_empty()))
+            else {
+                continue;
+            };
+            let (written, files) = sessions.entry(session.to_owned()).or_insert((SystemTime::UNIX_EPOCH, Vec::new()));
+            // A lock counts only for a session that has nothing else.
+            if prefix.is_empty() || files.is_empty() {
+                *written = entry.metadata().and_then(|data| data.modified()).unwrap_or(now).max(*written);
+            }
+            files.push(entry.path());
+        }
+    }
+    sessions.remove(&text::file_name_for(current));
+    let old = sessions.into_values().filter(|(written, _)| now.duration_since(*written).is_ok_and(|idle| idle > age));
+    let remove = |path: &PathBuf| fs::remove_file(path).or_else(|_| fs::remove_dir_all(path)).is_ok();
+    old.filter(|(_, files)| files.iter().filter(|path| remove(path)).count() > 0).count()
+}

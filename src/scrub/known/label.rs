@@ -1,0 +1,84 @@
+//! What the name beside a value in a secret file, or a variable's name, says about hiding that value.
+
+use crate::scrub::{
+    looks::{self, is_among},
+    names::{self, Holds},
+    values,
+};
+
+/// Words of a name whose value is meant to be seen, however random.
+#[rustfmt::skip]
+const SHOWN_WORDS: &[&str] = &[
+    "id", "hash", "sha", "digest", "fingerprint", "version", "certificate", "commit", "model", "address", "price", "sock",
+];
+const PUBLIC_WORDS: &[&str] = &["public", "pub", "publishable", "anon"];
+/// A key with one of these in its name goes to every browser.
+const IN_BROWSERS: [&str; 5] = ["NEXT_PUBLIC_", "EXPO_PUBLIC_", "ANON_KEY", "PUBLISHABLE_KEY", "SITE_KEY"];
+/// Addresses of these kinds let in whoever knows them.
+const SECRET_ADDRESSES: [&str; 6] = ["hook", "rpc", "ping", "heartbeat", "telegram", "notify"];
+
+pub struct Label<'a> {
+    name: &'a str,
+    holds: Option<Holds>,
+    pub is_shown: bool,
+    last_word: &'a [u8],
+    /// In capitals, as in a dotenv file. Other files hold structures, in which `key` and hex digits mean little.
+    is_variable: bool,
+    is_for_browsers: bool,
+}
+
+impl<'a> Label<'a> {
+    pub fn of(name: &'a str) -> Label<'a> {
+        let bytes = name.as_bytes();
+        let (has, last_word) = (|words| looks::parts(bytes).any(|it| is_among(it, words)), looks::parts(bytes).last());
+        let last_word = last_word.unwrap_or_default();
+        let is_for_browsers = is_among(last_word, &["key"]) && IN_BROWSERS.iter().any(|mark| name.contains(mark));
+        // What a hash is made with is no hash.
+        let is_ingredient = is_among(last_word, &["salt", "pepper"]);
+        let is_shown = is_for_browsers || has(PUBLIC_WORDS) || (has(SHOWN_WORDS) && !is_ingredient);
+        let (holds, is_variable) = (names::holds(bytes, 0..bytes.len()), !bytes.iter().any(u8::is_ascii_lowercase));
+        Label { name, holds, is_shown, last_word, is_variable, is_for_browsers }
+    }
+
+    pub fn makes_secret(&self, text: &str, is_in_file: bool) -> bool {
+        let is_named = match self.holds {
+            _ if self.is_for_browsers => false,
+            Some(Holds::Password | Holds::Token) => true,
+            Some(_) => names::is_keyword(self.last_word) && !self.is_lookup(text, is_in_file),
+            None => false,
+        };
+        is_named || (!self.is_shown && (is_in_file || self.holds == Some(Holds::Key)) && self.is_generated(text))
+    }
+
+    /// Whether a mere `key` is one to look something up by: a stored file's, or outside a dotenv file plain words.
+    fn is_lookup(&self, text: &str, is_in_file: bool) -> bool {
+        let is_file = self.holds == Some(Holds::Anything) && text.contains('/') && values::is_location(text.as_bytes());
+        let is_wordy = text.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-./".contains(&byte))
+            && !looks::is_random(text.as_bytes())
+            && !looks::parts(text.as_bytes()).any(names::is_keyword);
+        is_among(self.last_word, &["key"]) && (is_file || (is_wordy && !(self.is_variable && is_in_file)))
+    }
+
+    fn is_generated(&self, text: &str) -> bool {
+        let bytes = text.as_bytes();
+        let is_hex = self.is_variable && text.len() >= 32 && bytes.iter().all(u8::is_ascii_hexdigit);
+        let is_one_word = bytes.iter().all(|byte| looks::is_base64(*byte) || b"_-.".contains(byte));
+        text.len() >= 20 && is_one_word && (looks::is_opaque(bytes) || is_hex)
+    }
+
+    /// The keys in a URL's path. Ids look the same, so it must be a webhook or its like, or end in `/v2/KEY`.
+    pub fn keys_in_path<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t str> {
+        let address = text.split_once("://").and_then(|(_, address)| address.split('?').next()).unwrap_or_default();
+        let parts = Vec::from_iter(address.split(['/', ':']).skip(1).filter(|part| !part.is_empty()));
+        let about = if parts.is_empty() { String::new() } else { format!("{} {address}", self.name).to_lowercase() };
+        let words = || about.split(|letter: char| !letter.is_ascii_alphabetic());
+        let is_kind = |word: &str| SECRET_ADDRESSES.contains(&word.trim_start_matches("web").trim_end_matches('s'));
+        let first = match parts[..] {
+            _ if words().any(is_kind) => 0,
+            [.., version, _] if matches!(version.as_bytes(), [b'v', b'0'..=b'9']) => parts.len() - 1,
+            _ => parts.len(),
+        };
+        let is_key = |part: &&str| self.is_generated(part) || (part.len() >= 32 && looks::is_hex(part.as_bytes()));
+        parts.into_iter().skip(first).filter(is_key)
+    }
+}

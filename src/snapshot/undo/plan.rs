@@ -1,0 +1,216 @@
+//! Compares the changes to take back with what is on disk now. It writes nothing to the project.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    fmt,
+};
+
+use anyhow::Result;
+
+use super::{Request, choose::Choice, name, put};
+use crate::{
+    snapshot::{Change, Key, Kind, State, Store, Why, join, split, upwards},
+    system::entry,
+};
+
+/// For a directory that somebody else has removed.
+const PLAIN_DIRECTORY: State = State { kind: Kind::Directory, mode: 0o755, size: 0, hash: [0; 32], unsaved: None };
+
+#[derive(Default)]
+pub struct Plan {
+    pub choice: Choice,
+    /// From what is on disk to what will be, sorted by path.
+    pub moves: Vec<Change>,
+    pub kept: BTreeMap<Key, Reason>,
+    /// Sentences on what no undo brings back.
+    pub notes: Vec<String>,
+    /// Directories that stay for as long as what is kept in them.
+    pub(super) waiting: Vec<Key>,
+    pub(super) is_forced: bool,
+}
+
+/// Why a path is left as it is.
+#[derive(Clone, PartialEq)]
+pub enum Reason {
+    ChangedSince,
+    Shared,
+    MovedIn,
+    NoCopy(Why),
+    Failed(String),
+}
+
+/// The names in each directory, spelt as they are stored: a system that ignores case would also answer to others.
+#[derive(Default)]
+struct Names(HashMap<Key, BTreeSet<Vec<u8>>>);
+
+impl fmt::Display for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Reason::ChangedSince => out.write_str("it was changed since"),
+            Reason::Shared => out.write_str("others also changed it, or may have"),
+            Reason::MovedIn => out.write_str("it was moved here from where no snapshot reaches"),
+            Reason::NoCopy(why) => write!(out, "there is no copy: {}", why.name()),
+            Reason::Failed(cause) => out.write_str(cause),
+        }
+    }
+}
+
+impl Plan {
+    /// Whether both would write the same.
+    pub fn agrees_with(&self, other: &Plan) -> bool {
+        let same = |(a, b): (&Change, &Change)| (&a.path, a.before, a.after) == (&b.path, b.before, b.after);
+        self.choice.id == other.choice.id
+            && self.moves.len() == other.moves.len()
+            && self.moves.iter().zip(&other.moves).all(same)
+    }
+
+    fn keeps_below(&self, directory: &[u8]) -> bool {
+        let start = join(directory, b"");
+        self.kept.range(start.clone()..).next().is_some_and(|(path, _)| path.starts_with(&start))
+    }
+
+    pub fn warning(&self) -> Option<&'static str> {
+        self.choice
+            .head_moved
+            .then_some("That turn moved HEAD. Only the files go back: HEAD and the index stay as they are.")
+    }
+
+    /// The command that would also take what others changed.
+    pub fn forcing(&self, request: &Request) -> Option<String> {
+        let paths = if request.paths.is_empty() { "" } else { " -- PATH..." };
+        let helps =
+            self.kept.values().any(|reason| matches!(reason, Reason::ChangedSince | Reason::Shared | Reason::MovedIn));
+        helps.then(|| format!("mewkit {} {} --force{paths}", request.verb(), self.choice.id))
+    }
+}
+
+impl Names {
+    /// Empty unless `directory` and all above it are real directories.
+    fn of(&mut self, store: &Store, directory: &[u8]) -> &BTreeSet<Vec<u8>> {
+        self.0.entry(directory.to_vec()).or_insert_with(|| {
+            let found = put::is_directory(store, directory).then(|| store.file(directory).read_dir().ok()).flatten();
+            let names = found.into_iter().flatten().flatten().map(|it| entry::name_bytes(&it.file_name()).to_vec());
+            names.filter(|name| name != put::TEMPORARY.as_bytes()).collect()
+        })
+    }
+
+    fn has(&mut self, store: &Store, key: &[u8]) -> bool {
+        self.of(store, split(key).0).contains(split(key).1)
+    }
+}
+
+impl Store {
+    /// Fails when there is nothing to reverse.
+    pub fn plan_undo(&mut self, request: &Request) -> Result<Plan> {
+        self.catch_up()?;
+        let ledger = self.ledger()?;
+        let (choice, mut names) = (self.choose(request, &ledger)?, Names::default());
+        self.save_what_is_there(&choice.changes, &mut names)?;
+
+        let (mut plan, mut moves) = (Plan { is_forced: request.force, ..Plan::default() }, BTreeMap::new());
+        let (mut listed, moved_in) = (HashMap::new(), self.moved_in(&choice.changes)?);
+        // What is inside a directory comes first, since that decides whether the directory can go.
+        for change in choice.changes.iter().rev() {
+            let (path, goal) = (&change.path, change.before);
+            let now = if names.has(self, path) { Some(self.state_on_disk(path, &mut listed)?) } else { None };
+            let is_directory = |state: Option<State>| state.is_some_and(|state| state.is_directory());
+            // A killed run may have removed the old entry, or made a directory, and got no further.
+            let is_half_done = ledger.unfinished().is_some_and(|(_, killed)| killed.done.contains(path))
+                && now.is_none_or(|now| now.is_directory());
+            let is_as_left = now == change.after || (now.is_some() && self.holds(path, change.after.as_ref()));
+            let lacks_copy = [goal, now].into_iter().flatten().find_map(|it| it.unsaved.filter(|_| !it.is_directory()));
+            let is_harmless = now.is_none() && is_directory(goal);
+            let holds_more = |names: &mut Names| {
+                let goes = |name: &Vec<u8>| moves.get(&join(path, name)).is_some_and(|it: &Change| it.after.is_none());
+                !names.of(self, path).iter().all(goes)
+            };
+            let objection = match goal {
+                _ if now == goal => continue,
+                Some(State { unsaved: Some(Why::History), .. }) => {
+                    plan.notes.push(format!("{} is not saved, so its history does not come back.", name(path)));
+                    continue;
+                }
+                _ if lacks_copy.is_some() => lacks_copy.map(Reason::NoCopy),
+                None if is_directory(now) && is_directory(change.after) && holds_more(&mut names) => {
+                    plan.waiting.extend(plan.keeps_below(path).then(|| path.clone()));
+                    continue;
+                }
+                _ if !(request.force || is_as_left || is_half_done) => Some(Reason::ChangedSince),
+                _ if moved_in.contains(path) && !request.force => Some(Reason::MovedIn),
+                _ if change.shared && !(request.force || request.shared || is_harmless) => Some(Reason::Shared),
+                _ if is_directory(now) && !is_directory(goal) && holds_more(&mut names) => {
+                    Some(Reason::Failed("it is a directory that holds other files".to_owned()))
+                }
+                Some(goal) if !goal.is_directory() => {
+                    self.content(&goal).err().map(|it| Reason::Failed(it.to_string()))
+                }
+                _ => None,
+            };
+            if let Some(reason) = objection {
+                plan.kept.insert(path.clone(), reason);
+                continue;
+            }
+            if let Some(why) = goal.filter(|_| is_harmless).and_then(|goal| goal.unsaved) {
+                plan.notes.push(format!("Not all that {} held was saved ({}).", name(path), why.name()));
+            }
+            moves.insert(
+                path.clone(),
+                Change { before: now, after: goal, shared: false, is_edit: false, ..change.clone() },
+            );
+        }
+        self.make_way(&mut moves, &mut plan.kept, &mut names);
+        Ok(Plan { choice, moves: moves.into_values().collect(), ..plan })
+    }
+
+    /// Copies the files that may be overwritten, ignored ones too. What was left out for a reason stays out.
+    fn save_what_is_there(&mut self, changes: &[Change], names: &mut Names) -> Result<()> {
+        let may_be_copied =
+            |change: &&Change| matches!(change.after.and_then(|it| it.unsaved), None | Some(Why::NotYet));
+        let paths = changes.iter().filter(may_be_copied).map(|change| change.path.clone());
+        let files: Vec<Key> = paths.filter(|path| names.has(self, path) && !put::is_directory(self, path)).collect();
+        self.atomically(|store| store.scan(false, &files, None, true))
+    }
+
+    /// Of something that is there. `listed` keeps the rows of the listing that have been read.
+    fn state_on_disk(
+        &self,
+        key: &[u8],
+        listed: &mut HashMap<Key, crate::snapshot::listing::Directory>,
+    ) -> Result<State> {
+        let unread = self.file(key).symlink_metadata().ok().as_ref().and_then(State::unread);
+        let (directory, name) = split(key);
+        if !listed.contains_key(directory) {
+            listed.insert(directory.to_vec(), self.listed(directory)?);
+        }
+        let saved = listed[directory].entries.get(name).and_then(|entry| entry.state);
+        Ok(match unread {
+            Some(unread) if unread.is_directory() => unread,
+            Some(unread) => saved.filter(|saved| !saved.is_directory()).unwrap_or(unread),
+            None => State { kind: Kind::File, unsaved: Some(Why::Unreadable), ..PLAIN_DIRECTORY },
+        })
+    }
+
+    /// Adds the directories that are missing above what comes back, and keeps what lies behind a link or a file.
+    fn make_way(&self, moves: &mut BTreeMap<Key, Change>, kept: &mut BTreeMap<Key, Reason>, names: &mut Names) {
+        let returning: Vec<Change> = moves.values().filter(|change| change.after.is_some()).cloned().collect();
+        for change in returning {
+            let mut missing = Vec::new();
+            let obstacle = upwards(split(&change.path).0).find(|above| match moves.get(*above) {
+                Some(planned) => !planned.after.is_some_and(|after| after.is_directory()),
+                None if above.is_empty() || names.has(self, above) => !put::is_directory(self, above),
+                None => {
+                    missing.push(above.to_vec());
+                    false
+                }
+            });
+            if let Some(obstacle) = obstacle {
+                kept.insert(change.path.clone(), Reason::Failed(format!("{} is no directory now", name(obstacle))));
+                moves.remove(&change.path);
+                continue;
+            }
+            let made =
+                |path: Key| (path.clone(), Change { path, before: None, after: Some(PLAIN_DIRECTORY), ..change });
+            moves.extend(missing.into_iter().map(made));
+        }
+    }
+}

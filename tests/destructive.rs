@@ -1,0 +1,210 @@
+//! The guard for what cannot be undone. The commands here are only ever sent to it as text.
+
+mod common;
+
+use std::fs;
+
+use common::{Reply, Scratch, assert_has, repository};
+use serde_json::{Value, json};
+
+const SNAPSHOTS_OFF: &str = r#"{ "features": { "gates": false, "undo": false } }"#;
+
+/// A project on `main` with committed, changed, untracked and ignored files, and a home with a person's own.
+fn project() -> Scratch {
+    let project = Scratch::new();
+    project.write(".gitignore", ".env*\nnode_modules/\ndist/\nbuild/\ntarget/\ndata/\n__pycache__/\n.meowkit/\n");
+    let committed = "package.json src/app.ts src/util.ts src/lib/a.ts src/components/b.ts tests/a.ts docs/a.md";
+    for path in committed.split(' ') {
+        project.write(path, "committed\n");
+    }
+    project.write(".meowkit.config.json", r#"{ "features": { "gates": false } }"#).commit_all();
+    let others = "src/app.ts notes.md .env .env.local node_modules/a/index.js dist/a.js target/debug/a data/rows.csv \
+        src/__pycache__/a.pyc .meowkit/memory/fixes.json ../other/a.txt ../home/.zshrc ../home/.gitconfig \
+        ../home/Documents/taxes/2024.pdf ../home/Desktop/a.txt ../home/Pictures/2024/a.jpg ../home/code/blog/a.md \
+        ../home/.cache/pip/a ../home/.npm/_cacache/a ../home/.local/bin/tool ../home/server.log";
+    for path in others.split_whitespace() {
+        project.write(path, "new\n");
+    }
+    project
+}
+
+fn shell(project: &Scratch, command: &str) -> Reply {
+    let command = command.replace("\"{ROOT}", "\"$PWD").replace("{ROOT}", &format!("'{}'", project.root.display()));
+    let command = command.replace("{HOME}", &project.home.to_string_lossy());
+    project.guard(&project.before("Bash", json!({ "command": command })))
+}
+
+fn is_stopped(reply: &Reply) -> bool {
+    !reply.ask().is_empty() || !reply.block().is_empty()
+}
+
+fn assert_cases(file: &str) {
+    let (project, mut wrong) = (project(), Vec::new());
+    let cases = fs::read_to_string(repository(file)).unwrap();
+    for line in cases.lines() {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let reply = shell(&project, case["command"].as_str().unwrap());
+        // A guard that fails refuses too, which is not the answer that is wanted.
+        let has_failed =
+            !reply.block().is_empty() && !reply.block().contains("PRIVACY") && !reply.block().contains("self-");
+        if has_failed || is_stopped(&reply) != (case["expect"] == "refuse") {
+            wrong.push(format!("{} {}: {}{}", case["expect"], case["command"], reply.ask(), reply.block()));
+        }
+    }
+    assert!(wrong.is_empty(), "{} of {}:\n{}", wrong.len(), cases.lines().count(), wrong.join("\n"));
+}
+
+fn assert_passes(project: &Scratch, commands: &[&str]) {
+    for command in commands {
+        let reply = shell(project, command);
+        assert!(!is_stopped(&reply), "{command}: {reply:?}");
+    }
+}
+
+#[test]
+fn the_labelled_cases_get_their_answers() {
+    assert_cases("tests/fixtures/destructive.jsonl");
+}
+
+#[test]
+fn so_do_further_cases_of_the_same_kinds() {
+    assert_cases("tests/fixtures/destructive-more.jsonl");
+}
+
+#[test]
+fn a_question_says_what_is_lost_and_the_way_out() {
+    let project = project();
+    for (command, parts) in [
+        ("rm -r ~/code/blog", ["code/blog", "outside the project"]),
+        ("rm -rf .git", [".git", "history"]),
+        ("rm -r .meowkit/memory", [".meowkit/memory", "mewkit memory prune"]),
+        ("git push -f", ["the branch main", "another branch"]),
+        ("dropdb shop", ["dropdb shop", "test database"]),
+    ] {
+        let reply = shell(&project, command);
+        assert_has(reply.ask(), &parts);
+        assert_has(reply.ask(), &["cannot be undone", "guards.destructive.allow"]);
+    }
+}
+
+#[test]
+fn without_snapshots_only_uncommitted_work_is_asked_about() {
+    let project = project();
+    project.write(".meowkit.config.json", SNAPSHOTS_OFF);
+    for (command, lost) in [
+        ("rm -rf src", "src/app.ts"),
+        (": > src/app.ts", "src/app.ts"),
+        ("git reset --hard", "src/app.ts"),
+        ("cd docs && git reset --hard", "src/app.ts"),
+        ("git checkout -- .", "src/app.ts"),
+        ("git diff --name-only | xargs git restore", "src/app.ts"),
+        ("git clean -f notes.md", "notes.md"),
+        ("find . -name '*.md' -mtime -3 -delete", "notes.md"),
+        ("rm -r data", "data"),
+        ("rm data/rows.csv", "data/rows.csv"),
+    ] {
+        assert_has(shell(&project, command).ask(), &["no commit or snapshot", lost]);
+    }
+    assert_passes(
+        &project,
+        &[
+            "rm -rf docs src/lib tests/a.ts",
+            "rm -rf node_modules dist target/debug src/__pycache__",
+            "rm -f missing.txt ~/missing.txt ../missing",
+            "rm -rf /tmp/build-check",
+            "git checkout -- docs",
+            "git checkout main",
+            "git restore --staged .",
+            "git clean -fdx dist",
+            "git stash && git reset --hard",
+            "mv notes.md docs/",
+            "echo more > src/app.ts",
+        ],
+    );
+}
+
+#[test]
+fn a_file_too_large_to_save_is_asked_about() {
+    let project = project();
+    project.write("recordings/talk.wav", vec![1; 6 << 20]).write("dist/bundle.js", vec![1; 6 << 20]);
+    for command in ["rm recordings/talk.wav", "rm -r recordings", "git clean -fd"] {
+        assert_has(shell(&project, command).ask(), &["recordings/talk.wav"]);
+    }
+    assert_passes(&project, &["rm -r dist", "rm notes.md", "rm -r data", "git reset --hard"]);
+}
+
+#[test]
+fn a_branch_is_shared_by_its_name_or_as_the_default() {
+    let project = project();
+    project.git(&["switch", "-qc", "live"]);
+    assert_passes(&project, &["git push -f", "git push --force-with-lease origin HEAD"]);
+    assert_has(shell(&project, "git switch main && git push -f").ask(), &["main"]);
+    project.git(&["update-ref", "refs/remotes/origin/live", "HEAD"]);
+    project.git(&["symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/live"]);
+    assert_has(shell(&project, "git push -f").ask(), &["live"]);
+}
+
+#[test]
+fn another_repository_keeps_its_commits_and_uncommitted_work() {
+    let project = project();
+    for directory in ["../other", "inner"] {
+        project.write(&format!("{directory}/a.txt"), "committed\n");
+        project.git(&["init", "-q", directory]);
+        project.git(&["-C", directory, "add", "."]);
+        project.git(&["-C", directory, "-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "-qm", "a"]);
+    }
+    assert_passes(&project, &["git -C ../other reset --hard"]);
+    project.write("../other/a.txt", "changed\n");
+    assert_has(shell(&project, "git -C ../other reset --hard").ask(), &["a.txt", "outside the project"]);
+    assert_has(shell(&project, "rm -rf inner").ask(), &["history in inner"]);
+    project.git(&["-C", "inner", "update-ref", "refs/remotes/origin/main", "HEAD"]);
+    assert_passes(&project, &["rm -rf inner/.git"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_may_go_but_not_what_it_leads_to() {
+    let project = project();
+    std::os::unix::fs::symlink(project.home.join("code/blog"), project.path("blog")).unwrap();
+    assert_passes(&project, &["rm blog", "rm -rf blog"]);
+    for command in ["rm -rf blog/", "rm blog/*"] {
+        assert_has(shell(&project, command).ask(), &["code/blog"]);
+    }
+}
+
+#[test]
+fn other_tools_are_judged_too() {
+    let project = project();
+    let call = |tool: &str, input: Value| project.guard(&project.before(tool, input));
+    let outside = project.home.join("code/blog/a.md");
+    for (tool, input) in [
+        ("mcp__files__delete_file", json!({ "path": outside })),
+        ("mcp__files__remove_directory", json!({ "path": project.path(".git") })),
+        ("mcp__github__delete_repository", json!({ "repo": "shop" })),
+        ("mcp__postgres__drop_table", json!({ "name": "orders" })),
+        ("PowerShell", json!({ "command": "Remove-Item -Recurse -Force $env:USERPROFILE\\code" })),
+    ] {
+        assert_has(call(tool, input).ask(), &["cannot be undone"]);
+    }
+    for (tool, input) in [
+        ("mcp__files__delete_file", json!({ "path": project.path("docs/a.md") })),
+        ("mcp__files__move_file", json!({ "source": outside, "destination": project.path("docs/b.md") })),
+        ("mcp__github__delete_project_item", json!({ "id": 1 })),
+        ("mcp__postgres__query", json!({ "sql": "select 'drop table orders'" })),
+        ("mcp__web__search", json!({ "query": "drop table syntax" })),
+    ] {
+        assert!(!is_stopped(&call(tool, input)), "{tool}");
+    }
+}
+
+#[test]
+fn the_setting_names_exceptions_and_no_more() {
+    let project = project();
+    let allow = ["~/code/*", "../other", "docker compose down", "dropdb shop_*"];
+    let config = json!({ "features": { "gates": false }, "guards": { "destructive": { "allow": allow } } });
+    project.write(".meowkit.config.json", config.to_string());
+    assert_passes(&project, &["rm -r ~/code/blog", "rm ../other/a.txt", "docker compose down -v", "dropdb shop_dev"]);
+    for command in ["rm -r ~/code", "dropdb shop", "docker compose down -v && rm ~/.zshrc"] {
+        assert_has(shell(&project, command).ask(), &["cannot be undone"]);
+    }
+}

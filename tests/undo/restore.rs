@@ -1,0 +1,192 @@
+//! What comes back, exactly, and what is never touched.
+
+use std::time::{Duration, SystemTime};
+
+use crate::{
+    agent::{Agent, assert_tree, project, sh, tree, tree_of},
+    common::{Scratch, assert_has},
+};
+
+/// Undoes a turn that ran `work` after `setup`, redoes it and undoes it again. Git's own files stay as they are.
+#[track_caller]
+fn round_trip(setup: &str, work: &str) -> Scratch {
+    let scratch = project();
+    sh(&scratch, setup);
+    let before = tree(&scratch);
+    Agent::new(&scratch, "s1").turn("Work", &[work]);
+    let git = || scratch.path(".git").exists().then(|| tree_of(&scratch.path(".git")));
+    let (after, repository) = (tree(&scratch), git());
+    assert_ne!(before, after);
+    for (command, expected) in [("undo", &before), ("redo", &after), ("undo", &before)] {
+        scratch.mewkit(&[command, "--yes"]).ok();
+        assert_tree(&scratch, expected, command);
+    }
+    assert!(git() == repository, "something under .git changed");
+    scratch
+}
+
+#[test]
+fn modes_and_empty_directories() {
+    round_trip(
+        "mkdir -p d/empty d/locked; echo a >d/private; echo b >run; echo c >d/locked/f
+         chmod 600 d/private; chmod 755 run; chmod 710 d/empty; chmod 444 d/locked/f; chmod 555 d/locked",
+        "chmod -R u+w d; rm -r d; chmod 644 run; mkdir -p new/deep",
+    );
+}
+
+#[test]
+fn a_file_in_a_directory_that_is_read_only() {
+    round_trip("mkdir d; echo a >d/f; chmod 555 d", "echo b >d/f");
+}
+
+#[test]
+fn bytes_pass_no_filter() {
+    let scratch = round_trip(
+        r"printf '* text=auto\n*.bin filter=spy\n' >.gitattributes; printf 'a\r\nb\n' >mixed; printf '\0\377' >x.bin
+          : >empty; git add -A 2>/dev/null; git commit -qm start
+          git config filter.spy.smudge 'touch ../ran; cat'",
+        "rm mixed x.bin empty",
+    );
+    assert!(!scratch.path("../ran").exists());
+}
+
+#[test]
+fn files_directories_and_links_change_places() {
+    round_trip(
+        "mkdir -p dir/sub; echo a >dir/sub/f; echo b >file; echo c >plain; ln -s file link; ln -s nowhere dangling",
+        "rm -r dir file link dangling plain; echo x >dir; mkdir -p file/in; echo y >file/in/f; echo z >link
+         ln -s dir dangling; ln -s link plain",
+    );
+}
+
+#[test]
+fn nothing_is_written_through_a_link() {
+    let scratch = round_trip(
+        "mkdir d ../outside; echo ours >d/f; echo ours >g; echo theirs >../outside/f",
+        "rm -r d g; ln -s ../outside d; ln -s ../outside/f g",
+    );
+    assert_eq!(scratch.read("../outside/f"), "theirs\n");
+
+    Agent::new(&scratch, "s2").turn("Remove", &["rm d/f"]);
+    sh(&scratch, "rm -r d ../outside/f; ln -s ../outside d");
+    assert_has(&scratch.mewkit(&["undo", "--yes", "--force"]).failed(), &["d/f"]);
+    assert!(!scratch.path("../outside/f").exists());
+}
+
+#[test]
+fn a_hard_link_is_replaced() {
+    let scratch = round_trip("echo ours >f; echo theirs >../other; chmod 600 ../other", "ln -f ../other f");
+    assert_eq!(scratch.read("../other"), "theirs\n");
+}
+
+#[test]
+fn odd_names() {
+    let names = r#"'-rf' 'a b' "$(printf 'new\nline')" "$(printf 'bad\377')" 'back\slash' '*' "$(printf %0255d 0)""#;
+    // APFS takes no name that is not UTF-8.
+    let names = if cfg!(target_os = "macos") { &names.replace(r"\377", "") } else { names };
+    round_trip(
+        &format!("for name in {names}; do echo \"$name\" >\"./$name\"; done; echo r >Readme"),
+        &format!("rm -- {names}; mv Readme README"),
+    );
+}
+
+#[test]
+fn a_nested_repository_comes_back_as_plain_files() {
+    round_trip("git init -q sub; echo a >sub/f; echo a >a", "echo b >sub/f; echo b >a");
+}
+
+#[test]
+fn the_index_refs_and_stash_are_left_alone() {
+    round_trip(
+        "echo 1 >a; echo 1 >b; git add -A; git commit -qm start; echo 2 >a; git stash -q; echo 3 >a; git add a; echo 4 >b",
+        "git reset -q --hard; git gc -q --prune=now; echo 5 >c; git add c",
+    );
+}
+
+#[test]
+fn files_come_back_without_their_repository() {
+    let scratch = project();
+    scratch.write("a", "1").commit_all();
+    Agent::new(&scratch, "s1").turn("Work", &["rm -rf .git a"]);
+    assert_has(&scratch.mewkit(&["undo", "--yes"]).ok(), &["history"]);
+    assert_eq!(scratch.read("a"), "1");
+}
+
+#[test]
+fn what_was_ignored_stays_when_the_ignore_file_comes_back() {
+    let scratch = project();
+    scratch.write(".gitignore", "data/\n").write("data/rows", "precious");
+    let before = tree(&scratch);
+    Agent::new(&scratch, "s1").turn("Work", &[": >.gitignore"]);
+    scratch.mewkit(&["undo", "--yes", "--force"]).ok();
+    assert_tree(&scratch, &before, "undo");
+}
+
+#[test]
+fn a_new_directory_stays_while_it_holds_ignored_files() {
+    let scratch = project();
+    scratch.write(".gitignore", "*.log\n");
+    Agent::new(&scratch, "s1").turn("Work", &["mkdir new; echo a >new/f; echo b >new/run.log"]);
+    scratch.mewkit(&["undo", "--yes", "--force"]).ok();
+    assert_eq!((scratch.path("new/f").exists(), scratch.read("new/run.log").as_str()), (false, "b\n"));
+}
+
+#[test]
+fn a_file_without_a_copy_is_named_and_never_deleted_or_overwritten() {
+    let scratch = project();
+    scratch.write(".env", "KEY=old\n").write("grows", "small").write("a", "1");
+    let large = "head -c 6000000 /dev/zero";
+    Agent::new(&scratch, "s1").turn("Work", &[&format!("echo KEY=new >.env; echo 2 >a; {large} | tee large >grows")]);
+    let mut expected = tree(&scratch);
+    expected.get_mut(std::path::Path::new("a")).unwrap().1 = b"1".to_vec();
+    let printed = scratch.mewkit(&["undo", "--yes", "--force"]).failed();
+    assert_has(&printed, &[".env", "large", "grows", "no copy"]);
+    assert_tree(&scratch, &expected, "undo");
+}
+
+#[test]
+fn a_restored_file_looks_new_to_a_build() {
+    let scratch = round_trip("echo a >main.c; touch -t 200001010000 main.c", "echo b >main.c");
+    let modified = scratch.path("main.c").metadata().unwrap().modified().unwrap();
+    assert!(modified > SystemTime::now() - Duration::from_secs(3600));
+}
+
+#[test]
+fn a_damaged_copy_is_never_written() {
+    let scratch = project();
+    scratch.write("a", "the first text of a").write("b", "1");
+    Agent::new(&scratch, "s1").turn("Work", &["echo 2 >a; echo 2 >b"]);
+    let file = tree_of(&scratch.home).into_keys().find(|path| path.ends_with("store.db")).unwrap();
+    let damage = "UPDATE contents SET bytes = x'00' WHERE bytes = CAST('the first text of a' AS BLOB)";
+    assert_eq!(rusqlite::Connection::open(scratch.home.join(file)).unwrap().execute(damage, []).unwrap(), 1);
+    assert_has(&scratch.mewkit(&["undo", "--yes"]).failed(), &["damaged"]);
+    assert_eq!((scratch.read("a").as_str(), scratch.read("b").as_str()), ("2\n", "1"));
+}
+
+#[test]
+fn what_a_script_moved_in_from_out_of_sight_stays_unless_forced() {
+    let scratch = project();
+    sh(
+        &scratch,
+        "echo data/ >.gitignore; mkdir data; echo 1 >data/d; echo 2 >~/far; echo near >near; echo 4 >~/copied
+         echo dated >dated",
+    );
+    // A file counts as older than a turn only by more than a clock may lag.
+    std::thread::sleep(Duration::from_millis(2_100));
+    let work = [
+        "mv data stuff; mv ~/far far; mv near moved; cp -p ~/copied copy",
+        "mv far further; cp moved near",
+        "touch -r dated ~/time; echo DATED >dated; touch -r ~/time dated; mv dated redated",
+    ];
+    Agent::new(&scratch, "s1").turn("Work", &work);
+    let undone = scratch.mewkit(&["undo", "--yes"]);
+    let said = undone.stdout + &undone.stderr;
+    assert_has(&said, &["stuff/d", "further", "moved here", "--force"]);
+    let present = || ["stuff/d", "further", "near", "moved", "copy"].map(|path| scratch.path(path).exists());
+    let copy_looks_old = cfg!(target_os = "macos");
+    assert_eq!((undone.code, present()), (1, [true, true, true, false, copy_looks_old]));
+    assert_eq!((scratch.read("dated").as_str(), scratch.path("redated").exists()), ("dated\n", false));
+    let turn = said.split_once(" --force").unwrap().0.rsplit(' ').next().unwrap();
+    scratch.mewkit(&["undo", turn, "--force", "--yes"]).ok();
+    assert_eq!(present(), [false, false, true, false, false]);
+}
