@@ -29,7 +29,8 @@ mod text;
 mod usage;
 mod wiki;
 
-pub use system::native::share_one_heap;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub use system::heap::Heap;
 
 /// Runs the `mewkit` command with this process's arguments.
 pub fn main() -> std::process::ExitCode {

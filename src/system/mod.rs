@@ -5,6 +5,8 @@ pub mod detach;
 pub mod entry;
 pub mod git_dir;
 pub mod glob;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub mod heap;
 mod lock;
 pub mod native;
 pub mod paths;

@@ -57,15 +57,3 @@ pub fn seal(file: &Path) -> io::Result<()> {
     std::os::unix::fs::PermissionsExt::set_mode(&mut permissions, 0o400);
     fs::set_permissions(file, permissions)
 }
-
-/// glibc would give the scripts' thread a heap of its own, and grow that by one system call for each page.
-/// Call it before any thread starts.
-#[allow(unsafe_code)]
-pub fn share_one_heap() {
-    // SAFETY: these only set parameters of the allocator, and no other thread exists yet.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1);
-        libc::mallopt(libc::M_TOP_PAD, 1 << 20);
-    }
-}
