@@ -6,20 +6,19 @@
 
 use std::{
     collections::BTreeMap,
-    fs::{self, OpenOptions},
-    io::{ErrorKind, Seek, SeekFrom, Write},
+    fs::{self, File, OpenOptions},
+    io::{self, ErrorKind, Read, Seek, SeekFrom, Write},
     path::PathBuf,
     sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, SystemTime},
 };
 
 use anyhow::{Context, Result};
-use memchr::{memmem, memrchr};
 use serde_json::Value;
 
 use crate::{
     project::Project,
-    system::{Durability, Lock},
+    system::{Durability, Lock, entry, native::IS_WINDOWS},
     text,
 };
 
@@ -33,7 +32,18 @@ pub struct State {
     /// `None` keeps the state in memory.
     path: Option<PathBuf>,
     lock_name: String,
-    content: Mutex<Option<Vec<u8>>>,
+    seen: Mutex<Seen>,
+}
+
+/// The file as this process last saw it.
+#[derive(Default)]
+struct Seen {
+    content: Vec<u8>,
+    /// Where each finished line ends, past its line feed.
+    ends: Vec<usize>,
+    /// The file's stamp, if any further write must change it. The file is kept open, so that no other gets its number.
+    stamp: Option<(u64, File)>,
+    is_fresh: bool,
 }
 
 /// Whose state it is.
@@ -51,11 +61,11 @@ impl State {
             Some(_) => (SESSIONS_DIR, format!("session-{name}")),
             None => ("state", name.clone()),
         };
-        State { path: Some(project.data(directory).join(name + ".state")), lock_name, content: Mutex::default() }
+        State { path: Some(project.data(directory).join(name + ".state")), lock_name, seen: Mutex::default() }
     }
 
     pub fn in_memory() -> State {
-        State { path: None, lock_name: String::new(), content: Mutex::default() }
+        State { path: None, lock_name: String::new(), seen: Mutex::default() }
     }
 
     /// The lock that `put` needs, if it needs one.
@@ -65,26 +75,17 @@ impl State {
 
     /// A key's value as of the last read of the file; null when it has none or the file cannot be read.
     pub fn get(&self, key: &str) -> Value {
-        let needle = format!("\n{}\t", Value::from(key));
-        let mut cached = self.cached();
-        let Ok(content) = self.load(&mut cached) else { return Value::Null };
-        let records = if content.starts_with(HEADER.as_bytes()) { finished_lines(content) } else { &[] };
-        let value_at = |start: usize| records[start + needle.len()..].split(|byte| *byte == b'\n').next();
-        // Only the forward search is vectorised.
-        let starts: Vec<usize> = memmem::find_iter(records, &needle).collect();
-        starts
-            .into_iter()
-            .rev()
-            .filter_map(value_at)
-            .find_map(|value| serde_json::from_slice(value).ok())
-            .unwrap_or_default()
+        let start = format!("{}\t", Value::from(key));
+        let Ok(seen) = self.load() else { return Value::Null };
+        let records = seen.ends.windows(2).rev().map(|ends| &seen.content[ends[0]..ends[1]]);
+        let mut values = records.filter_map(|record| record.strip_prefix(start.as_bytes()));
+        let found = values.find_map(|value| serde_json::from_slice(value).ok());
+        found.filter(|_| seen.content.starts_with(HEADER.as_bytes())).unwrap_or_default()
     }
 
-    /// Makes the next `get` read the file again.
+    /// Makes the next `get` look at the file again.
     pub fn refresh(&self) {
-        if self.path.is_some() {
-            *self.cached() = None;
-        }
+        self.seen().is_fresh = false;
     }
 
     /// Locks, changes and saves one key, for callers that run no foreign code in `change`.
@@ -101,60 +102,81 @@ impl State {
 
     /// Saves a value; null removes the key. The caller has taken the lock and then called `refresh`.
     pub fn put(&self, lock: Option<&Lock>, key: &str, value: &Value) -> Result<()> {
-        let mut cached = self.cached();
-        let saved = self.load(&mut cached).and_then(|content| self.save(lock, content, key, value));
-        if saved.is_err() {
-            *cached = None;
-        }
-        saved
+        let mut seen = self.load()?;
+        self.save(lock, &mut seen, key, value).inspect_err(|_| *seen = Seen::default())
     }
 
-    fn save(&self, lock: Option<&Lock>, content: &mut Vec<u8>, key: &str, value: &Value) -> Result<()> {
+    fn save(&self, lock: Option<&Lock>, seen: &mut Seen, key: &str, value: &Value) -> Result<()> {
         let disk = self.path.as_ref().zip(lock);
-        let rewritten_size = size_at_last_rewrite(content);
-        if rewritten_size.is_none() && !content.is_empty() {
+        let rewritten_size = size_at_last_rewrite(&seen.content);
+        if rewritten_size.is_none() && !seen.content.is_empty() {
             // Not ours to overwrite: set it aside.
             if let Some((path, _)) = disk {
-                let aside = path.with_extension(format!("{}.unreadable", &text::sha256(&content)[..8]));
+                let aside = path.with_extension(format!("{}.unreadable", &text::sha256(&seen.content)[..8]));
                 fs::rename(path, aside).with_context(|| format!("cannot set {} aside", path.display()))?;
             }
-            content.clear();
+            *seen = Seen::of(Vec::new());
         }
-        content.truncate(finished_lines(content).len());
-        let end = content.len();
-        writeln!(content, "{}\t{value}", Value::from(key))?;
+        let end = seen.ends.last().copied().unwrap_or(0);
+        seen.content.truncate(end);
+        writeln!(seen.content, "{}\t{value}", Value::from(key))?;
+        seen.ends.push(seen.content.len());
 
         if rewritten_size.is_none_or(|size| end > size.saturating_mul(2).saturating_add(SLACK)) {
-            *content = compacted(content);
-            return disk.map_or(Ok(()), |(path, lock)| lock.write(path, &content, Durability::Process));
+            *seen = Seen::of(compacted(&seen.content));
+            return disk.map_or(Ok(()), |(path, lock)| lock.write(path, &seen.content, Durability::Process));
         }
         let Some((path, _)) = disk else { return Ok(()) };
-        let append = || {
+        let mut append = || {
             // Whatever is left of an unfinished line stays behind this one, still unfinished.
             let mut file = OpenOptions::new().write(true).open(path)?;
             file.seek(SeekFrom::Start(end as u64))?;
-            file.write_all(&content[end..])
+            file.write_all(&seen.content[end..])?;
+            file.metadata().map(|metadata| seen.note_stamp(file, &metadata))
         };
         append().with_context(|| format!("cannot write {}", path.display()))
     }
 
-    fn cached(&self) -> MutexGuard<'_, Option<Vec<u8>>> {
-        self.content.lock().unwrap_or_else(PoisonError::into_inner)
+    fn seen(&self) -> MutexGuard<'_, Seen> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn load<'a>(&self, cached: &'a mut Option<Vec<u8>>) -> Result<&'a mut Vec<u8>> {
-        if let (None, Some(path)) = (&cached, &self.path) {
-            match fs::read(path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                read => *cached = Some(read.with_context(|| format!("cannot read {}", path.display()))?),
+    fn load(&self) -> Result<MutexGuard<'_, Seen>> {
+        let mut seen = self.seen();
+        if let Some(path) = self.path.as_ref().filter(|_| !seen.is_fresh) {
+            match File::open(path).and_then(|file| seen.catch_up(file)) {
+                Err(error) if error.kind() == ErrorKind::NotFound => *seen = Seen::of(Vec::new()),
+                read => read.with_context(|| format!("cannot read {}", path.display()))?,
             }
         }
-        Ok(cached.get_or_insert_default())
+        Ok(seen)
     }
 }
 
-fn finished_lines(content: &[u8]) -> &[u8] {
-    &content[..memrchr(b'\n', content).map_or(0, |index| index + 1)]
+impl Seen {
+    fn of(content: Vec<u8>) -> Seen {
+        let ends = memchr::memchr_iter(b'\n', &content).map(|index| index + 1).collect();
+        Seen { content, ends, stamp: None, is_fresh: true }
+    }
+
+    fn catch_up(&mut self, file: File) -> io::Result<()> {
+        let metadata = file.metadata()?;
+        if self.stamp.as_ref().is_none_or(|(stamp, _)| *stamp != entry::stamp(&metadata)) {
+            let mut content = Vec::with_capacity(metadata.len() as usize + SLACK);
+            (&file).take(metadata.len()).read_to_end(&mut content)?;
+            *self = Seen::of(content);
+            self.note_stamp(file, &metadata);
+        }
+        self.is_fresh = true;
+        Ok(())
+    }
+
+    /// A write over an unfinished line may leave the length, and so within one tick of the clock the stamp, as it is.
+    /// On Windows, an open file would be in the way of a rewrite.
+    fn note_stamp(&mut self, file: File, metadata: &fs::Metadata) {
+        let is_whole = self.ends.last().is_some_and(|end| *end as u64 == metadata.len());
+        self.stamp = (is_whole && !IS_WINDOWS).then(|| (entry::stamp(metadata), file));
+    }
 }
 
 fn size_at_last_rewrite(content: &[u8]) -> Option<usize> {
