@@ -11,7 +11,7 @@ use clap::{Parser, error::ErrorKind};
 use serde_json::Value;
 
 use crate::{
-    engine::Worker,
+    engine,
     hook::Lane,
     host::{Host, common::payload},
     pipeline::live::{self, Request},
@@ -33,9 +33,9 @@ pub struct Args {
 
 /// `args` are those after the lane's name. `None` when they ask for help.
 pub fn main(lane: Lane, args: &[OsString]) -> Option<ExitCode> {
-    Worker::warm_up();
-    let (event, host, is_users, usage) = match Args::try_parse_from([&OsString::from("mewkit")].into_iter().chain(args))
-    {
+    engine::warm_up(lane);
+    let parse = || Args::try_parse_from([&OsString::from("mewkit")].into_iter().chain(args));
+    let (event, host, is_users, usage) = match as_registered(args).map_or_else(parse, Ok) {
         Ok(Args { event, host, user, .. }) => (event, host, user, Ok(())),
         Err(error) if error.kind() == ErrorKind::DisplayHelp => return None,
         Err(error) => {
@@ -55,6 +55,13 @@ pub fn main(lane: Lane, args: &[OsString]) -> Option<ExitCode> {
     };
     live::answer(Request { lane, event, host, is_users, usage, payload }, send);
     Some(ExitCode::SUCCESS)
+}
+
+/// The arguments that `init` writes for a project, which need no parser to be built.
+fn as_registered(args: &[OsString]) -> Option<Args> {
+    let [event, flag, host] = args else { return None };
+    let event = event.to_str().filter(|event| flag == "--host" && !event.starts_with('-'))?;
+    Some(Args { event: event.to_owned(), matcher: None, host: Some(Host::named(host.to_str()?)?), user: false })
 }
 
 fn usage_error(lane: Lane, error: &clap::Error) -> anyhow::Error {

@@ -14,12 +14,11 @@ use std::{sync::Arc, time::Duration};
 pub use command::call_command;
 pub use inspect::{Handler, Inventory, inspect};
 pub use manifest::{Entry, FIRM_GUARDS};
-pub use runtime::Worker;
 pub use script::Script;
 
 pub use crate::project::layers::MANIFEST_FILE;
 
-use self::{dispatch::Setup, manifest::Manifest};
+use self::{dispatch::Setup, manifest::Manifest, runtime::Worker};
 use crate::{
     api::World,
     hook::{Event, Kind, Lane, Merged, Verdict},
@@ -61,6 +60,11 @@ pub struct Report {
     pub skipped: Option<String>,
     pub log: Vec<String>,
     pub elapsed: Duration,
+}
+
+/// Sets Lua up and reads the built-in manifest, while the caller is still reading its input.
+pub fn warm_up(lane: Lane) {
+    Worker::warm_up(move |runtime| runtime.defaults = Manifest::defaults(runtime, lane).ok().map(|all| (lane, all)));
 }
 
 impl Engine {

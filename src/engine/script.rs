@@ -50,7 +50,7 @@ impl Script {
 
     /// The `lib` module that ships under this name.
     pub fn library(name: &str) -> Option<Script> {
-        Script::built_in(format!("lua/lib/{}.lua", name.strip_prefix("lib.")?.replace('.', "/")))
+        Script::built_in(["lua/lib/", &name.strip_prefix("lib.")?.replace('.', "/"), ".lua"].concat())
     }
 
     pub fn built_in(path: String) -> Option<Script> {

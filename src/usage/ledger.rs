@@ -119,7 +119,7 @@ pub fn count(project: &Project, caller: &Caller) -> Result<Vec<Row>> {
 fn overwrite(path: &Path, json: Vec<u8>) -> io::Result<()> {
     let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
     file.write_all(&json)?;
-    file.set_len(json.len() as u64)
+    if file.metadata()?.len() > json.len() as u64 { file.set_len(json.len() as u64) } else { Ok(()) }
 }
 
 impl Ledger {

@@ -97,6 +97,16 @@ impl Manifest {
         Ok(Manifest { layers, ..manifest })
     }
 
+    pub fn defaults(runtime: &mut Runtime, lane: Lane) -> mlua::Result<Vec<Entry>> {
+        if let Some((_, entries)) = runtime.defaults.take_if(|(read, _)| *read == lane) {
+            return Ok(entries);
+        }
+        let path = if lane == Lane::Run { "handlers.lua" } else { "lua/guards/guards.lua" };
+        let (mut manifest, layer) = (Manifest::default(), Layer::new(Origin::BuiltIn, Default::default()));
+        manifest.lay_over(&layer, runtime.shared_vm()?.built_in(path)?.call(())?)?;
+        manifest.problems.pop().map_or(Ok(manifest.entries), |problem| Err(mlua::Error::runtime(problem)))
+    }
+
     fn observe_guard(&mut self, name: &str) {
         let may_observe = |entry: &Entry| {
             entry.on.iter().any(|event| event == hook::BEFORE_TOOL) && !FIRM_GUARDS.contains(&entry.name.as_str())
@@ -136,10 +146,7 @@ impl Manifest {
         sources: Vec<Source>,
         overruns: &Overruns,
     ) -> Result<bool, String> {
-        let path = if call.lane == Lane::Run { "handlers.lua" } else { "lua/guards/guards.lua" };
-        let built_in = Layer::new(Origin::BuiltIn, Default::default());
-        let defaults = runtime.shared_vm().and_then(|vm| self.lay_over(&built_in, vm.built_in(path)?.call(())?));
-        defaults.map_err(|error| error.to_string())?;
+        self.entries = Manifest::defaults(runtime, call.lane).map_err(|error| error.to_string())?;
         let mut is_plain_data = true;
         for (layer, script) in sources {
             if let Some(fault) = layer.fault() {

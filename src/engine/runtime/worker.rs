@@ -12,7 +12,11 @@ use std::{
 use mlua::Function;
 
 use super::vm::{MEMORY_LIMIT, Vm};
-use crate::api::{self, Trace, Watch};
+use crate::{
+    api::{self, Trace, Watch},
+    engine::Entry,
+    hook::Lane,
+};
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 const STACK_BYTES: usize = 16 << 20;
@@ -32,6 +36,8 @@ pub struct Runtime {
     /// Built-in scripts share one state, since a new one costs as much as a script does.
     shared: Option<std::rc::Rc<Vm>>,
     pub built_in_handlers: HashMap<String, Function>,
+    /// A lane's built-in entries, if they were read ahead.
+    pub defaults: Option<(Lane, Vec<Entry>)>,
 }
 
 /// A job that did not end by itself.
@@ -41,10 +47,10 @@ pub enum Lost {
 }
 
 impl Worker {
-    /// For a process that serves one call. It sets Lua up while the caller is still reading its input, and from then on
-    /// the engine and the commands that it calls take turns with one thread.
-    pub fn warm_up() {
-        SPARE.get_or_init(|| spawn(Box::new(|runtime| drop(runtime.shared_vm()))).ok().into());
+    /// For a process that serves one call. `job` starts at once, and from then on the engine and the commands that it
+    /// calls take turns with that one thread.
+    pub fn warm_up(job: impl FnOnce(&mut Runtime) + Send + 'static) {
+        SPARE.get_or_init(|| spawn(Box::new(job)).ok().into());
     }
 
     /// Leaves its thread, with the modules that are loaded there, to the next that needs one.
@@ -85,7 +91,7 @@ fn spawn(first: Job) -> std::io::Result<Thread> {
     let ((jobs, queue), watch) = (mpsc::channel::<Job>(), Arc::<Watch>::default());
     let shared = watch.clone();
     thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        let mut runtime = Runtime { watch: shared, shared: None, built_in_handlers: HashMap::new() };
+        let mut runtime = Runtime { watch: shared, shared: None, built_in_handlers: HashMap::new(), defaults: None };
         [first].into_iter().chain(queue).for_each(|job| job(&mut runtime));
     })?;
     Ok((jobs, watch))
