@@ -74,11 +74,11 @@ end
 ---@param event mewkit.Event
 ---@return mewkit.Verdict?
 return function(event)
-  if gates.off_because() then
+  local all, notice = shipments(event), nil
+  if not all[1] or gates.off_because() then
     return nil
   end
-  local notice
-  for _, shipment in ipairs(shipments(event)) do
+  for _, shipment in ipairs(all) do
     local verdict = judge(event, shipment)
     if verdict and verdict.block then
       return verdict

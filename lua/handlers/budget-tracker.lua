@@ -36,7 +36,7 @@ end
 ---@param options { prices?: table<string, mewkit.Price> }
 ---@return mewkit.Verdict?
 return function(event, options)
-  local reply = obey(event)
+  local reply = event.prompt and obey(event)
   local spend = spending.refresh(options.prices)
   if event.name == "SessionEnd" then
     return nil

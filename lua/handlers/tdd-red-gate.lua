@@ -52,11 +52,10 @@ end
 ---@param event mewkit.Event
 ---@return mewkit.Verdict?
 return function(event)
-  if not tdd.is_on(event) then
-    return nil
-  elseif event.name == "PreToolUse" and #event.edits > 0 then
+  tdd.begin(event)
+  if event.name == "PreToolUse" and event.edits[1] and tdd.is_on(event) then
     return judge(event)
-  elseif event.name == "PostToolUse" and event.command then
+  elseif event.name == "PostToolUse" and event.command and tdd.is_on(event) then
     observe(event)
   end
 end

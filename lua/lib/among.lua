@@ -4,9 +4,8 @@
 ---@param word? string Neither the empty text nor several words are a word.
 ---@return boolean
 return function(words, word)
-  if not words or not word or word == "" or word:find(" ", 1, true) then
+  if not (words and word and words:find(word, 1, true)) or word == "" or word:find(" ", 1, true) then
     return false
   end
-  -- The first search spares most calls a copy of the list.
-  return words:find(word, 1, true) ~= nil and (" " .. words .. " "):find(" " .. word .. " ", 1, true) ~= nil
+  return (" " .. words .. " "):find(" " .. word .. " ", 1, true) ~= nil
 end

@@ -1,4 +1,5 @@
 -- Tells a deletion that changes the project from one that removes the session's own scratch files, or nothing at all.
+local edited_files = require("lib.checks.edited-files")
 local mewkit = require("mewkit")
 local records = require("lib.checks.record")
 
@@ -11,32 +12,43 @@ local IMPORT = [[(?m)\b(import|from|require|require_relative|include|mod|use|sou
 ---By file: "old" if it was there before the session, or else how many checks had passed when it was made.
 ---@alias checks.Origins table<string, "old"|integer>
 
+---Only the files that the session makes are noted here, so that most edits write nothing.
+---@param edits mewkit.Edit[]
+local function note_made(edits)
+  local made = {}
+  for _, edit in ipairs(edits) do
+    local is_new = not edit.original and edit.kind ~= "delete"
+    made[#made + 1] = is_new and not (edited_files.find(edit.checkout, edit.path) or {}).first and edit.file or nil
+  end
+  if made[1] then
+    mewkit.state.update(KEY, function(origins)
+      local count = 0
+      origins = origins or {}
+      for _ in pairs(origins) do
+        count = count + 1
+      end
+      for _, file in ipairs(made) do
+        if count < MOST_FILES and not origins[file] then
+          origins[file], count = records.passes(), count + 1
+        end
+      end
+      return origins
+    end)
+  end
+end
+
 ---@param edits mewkit.Edit[]
 ---@return checks.Origins
-local function note(edits)
-  local origins, found, count = mewkit.state.get(KEY) or {}, {}, 0
-  for _ in pairs(origins) do
-    count = count + 1
+local function origins_with(edits)
+  local origins = mewkit.state.get(KEY) or {}
+  for _, file in ipairs(edited_files.all()) do
+    local whole = mewkit.path.join(file.checkout, file.path)
+    origins[whole] = origins[whole] or file.first and "old"
   end
   for _, edit in ipairs(edits) do
-    if count < MOST_FILES and not origins[edit.file] then
-      count = count + 1
-      if (edit.original or "") ~= "" then
-        found[edit.file] = "old"
-      elseif edit.kind ~= "delete" then
-        found[edit.file] = records.passes()
-      end
-    end
+    origins[edit.file] = origins[edit.file] or edit.original and "old"
   end
-  if not next(found) then
-    return origins
-  end
-  return mewkit.state.update(KEY, function(latest)
-    for file, origin in pairs(latest or {}) do
-      found[file] = origin
-    end
-    return found
-  end) or origins
+  return origins
 end
 
 ---@param edit mewkit.Edit A deletion: of a file, a directory, or a glob that matches nothing any more.
@@ -97,9 +109,11 @@ end
 ---@param edits mewkit.Edit[]
 ---@return table<mewkit.Edit, table<string, true>> scratch The deletions that are no work, and the files of each.
 function M.sort_out(edits)
-  local origins, scratch, deletions = note(edits), {}, {}
+  note_made(edits)
+  local origins, scratch, deletions = nil, {}, {}
   for _, edit in ipairs(edits) do
     if edit.kind == "delete" then
+      origins = origins or origins_with(edits)
       scratch[edit] = scratch_files(edit, origins)
       deletions[#deletions + 1] = scratch[edit] and edit
     end

@@ -6,7 +6,7 @@ local mewkit = require("mewkit")
 local packages = require("lib.checks.packages")
 local records = require("lib.checks.record")
 local scratch = require("lib.checks.scratch")
-local shipping = require("lib.git.shipping")
+local ships = require("lib.git.ships")
 local state = require("lib.checks.state")
 
 local M = {}
@@ -18,7 +18,7 @@ local MOST_CUTS = 200
 ---@return integer? position Of the next commit or push.
 local function next_shipment(commands, from)
   for at = from, #commands do
-    if commands[at].git and shipping.ships(commands[at].git) then
+    if commands[at].git and ships(commands[at].git) then
       return at
     end
   end

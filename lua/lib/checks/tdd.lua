@@ -42,6 +42,13 @@ function M.get()
   return mewkit.state.get(KEY)
 end
 
+---Notes when the session began, if this is its first event.
+---@param event mewkit.Event
+---@return tdd.State?
+function M.begin(event)
+  return M.get() or M.restart(event)
+end
+
 ---@param stamp? string The mode file's time, now that meowkit-bridge has written it.
 function M.note_copy(stamp)
   mewkit.project_state.set(COPY, stamp)
@@ -58,7 +65,7 @@ end
 ---@param event mewkit.Event
 ---@return boolean
 function M.is_on(event)
-  local state = M.get() or M.restart(event)
+  local state = M.begin(event)
   -- A failing test that cannot be saved would never open the gate.
   if not state then
     return false

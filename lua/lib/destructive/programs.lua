@@ -4,6 +4,8 @@
 -- order; options may stand anywhere. `a|b` is either, `*` is any text, and `!a` must be absent. An empty form
 -- always fits. Four kinds need no form: a "query" is read from the arguments and input, a "request" is HTTP, a
 -- "runner" starts a command elsewhere, and a "launcher" starts the installed program that its first word names.
+local among = require("lib.among")
+
 local M = {}
 
 local DISK =
@@ -103,9 +105,9 @@ end
 ---@param program string
 ---@return string[][]? rows nil for a program that has none.
 function M.of(program)
-  local word, rows = " " .. M.name(program) .. " ", nil
+  local name, rows = M.name(program), nil
   for _, row in ipairs(ROWS) do
-    if not program:find(" ") and (" " .. row[1] .. " "):find(word, 1, true) then
+    if among(row[1], name) then
       rows = rows or {}
       rows[#rows + 1] = row
     end

@@ -4,7 +4,7 @@ local files = require("lib.files.kind")
 local mewkit = require("mewkit")
 local rewrites_code = require("lib.files.formatters")
 local shell_line = require("lib.files.shell-line")
-local shipping = require("lib.git.shipping")
+local ships = require("lib.git.ships")
 
 ---@class mewkit.Shipment
 ---@field call mewkit.GitCall
@@ -74,7 +74,7 @@ return function(event)
   local commands = commands_of(event)
   for index, command in ipairs(commands) do
     local call = command.git
-    if call and shipping.ships(call) then
+    if call and ships(call) then
       for before = examined + 1, index - 1 do
         unsettled, examined = changes_code(commands[before]) or unsettled, before
       end

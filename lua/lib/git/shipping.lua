@@ -7,18 +7,6 @@ local M = {}
 
 local BRINGS_COMMITS = "merge rebase cherry-pick checkout switch reset"
 
----@param call mewkit.GitCall
----@return boolean
-function M.ships(call)
-  local flags = call.flags
-  if flags["dry-run"] or flags.help or flags.h then
-    return false
-  end
-  return call.subcommand == "commit"
-    or (call.subcommand == "merge" and flags.continue ~= nil)
-    or (call.subcommand == "push" and not (flags.n or flags.delete or flags.d))
-end
-
 ---@param repository mewkit.Repository
 ---@param cwd string
 ---@param specs string[]

@@ -105,7 +105,7 @@ function M.by_command(event, command, report)
     by_mewkit(event, command, report)
   elseif command.git and among("clean stash", command.git.subcommand) then
     by_sweep(event, command, report)
-  elseif hosts.below("programs", program) and prompts_with_typed_command(command) then
+  elseif prompts_with_typed_command(command) and hosts.below("programs", program) then
     report("typed", "another agent")
   elseif stamper and (command.args[1] == "stamp" or command.args[2] == "stamp") then
     report("approval")
