@@ -48,6 +48,14 @@ fn only_a_status_or_a_summary_that_proves_a_pass_opens_the_gate() {
 }
 
 #[test]
+fn a_pass_clears_only_the_failures_that_it_ran_again() {
+    let scratch = Scratch::new();
+    let suite = std::fs::read_to_string(repository("tests/fixtures/verification/clearing.test.lua")).unwrap();
+    scratch.write(".claude/hooks/pre-completion-check.test.lua", suite);
+    assert_has(&scratch.mewkit(&["handlers", "test"]).ok(), &["pre-completion-check.test.lua", " 0 failed"]);
+}
+
+#[test]
 fn an_error_that_was_stashed_holds_the_stop_once_it_is_back() {
     let scratch = Scratch::new();
     scratch.write("a.json", "{}\n").commit_all();
