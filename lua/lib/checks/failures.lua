@@ -12,6 +12,7 @@ local LONGEST_COMMAND = 500
 ---@class (exact) checks.Failure: checks.Scope
 ---@field command string As it can be typed again in `cwd`.
 ---@field cwd string
+---@field id string Names the very command. Its pass clears the failure, however the project has changed.
 ---@field parts checks.Part[] What has not passed since.
 ---@field inner_parts checks.Part[] The same, by the runners inside a script.
 ---@field files string[] Those that it names. It goes when one of them does.
@@ -53,6 +54,17 @@ local function without_secrets(command)
 end
 
 ---@param command mewkit.Command
+---@return string
+local function id_of(command)
+  local words = { command.cwd, command.program, table.concat(command.args, "\0") }
+  for name, value in pairs(command.env) do
+    table.insert(words, name .. "=" .. value)
+  end
+  table.sort(words)
+  return mewkit.text.hash(table.concat(words, "\0")):sub(1, 12)
+end
+
+---@param command mewkit.Command
 ---@param scope checks.Scope
 ---@param typed string
 ---@param edit_count integer
@@ -66,6 +78,7 @@ function M.note(command, scope, typed, edit_count)
   end
   local new = { command = typed, cwd = command.cwd, parts = check_parts.of(command), files = files, edit = edit_count }
   new.checkout, new.directory, new.inner_parts = scope.checkout, scope.directory, check_parts.inside(command)
+  new.id = id_of(command)
   local is_new = true
   M.change(function(failures)
     local kept = {}
@@ -88,12 +101,12 @@ end
 ---@return fun(failures: checks.Failure[]): checks.Failure[] clear Gives those that are left. It starts no program.
 function M.clearing(command, scope, edit_count)
   command = without_secrets(command)
-  local parts, inner_parts = check_parts.of(command), check_parts.inside(command)
+  local id, parts, inner_parts = id_of(command), check_parts.of(command), check_parts.inside(command)
   return function(failures)
     local left = {}
     for _, failure in ipairs(failures) do
       if failure.checkout == scope.checkout and failure.edit <= edit_count then
-        failure.parts = reach.without(failure.parts, parts)
+        failure.parts = failure.id == id and {} or reach.without(failure.parts, parts)
         failure.inner_parts = reach.without(failure.inner_parts, inner_parts)
       end
       left[#left + 1] = failure.parts[1] and failure.inner_parts[1] and failure
@@ -103,7 +116,7 @@ function M.clearing(command, scope, edit_count)
 end
 
 ---Notes that the failures which are older than the session's edits have been brought up.
----@param place "stop"|"user"|"ship"
+---@param place checks.Place
 ---@return boolean saved
 function M.raise(place)
   return M.change(function(failures)
@@ -118,7 +131,7 @@ function M.raise(place)
 end
 
 ---@param failures checks.Failure[]
----@param place "stop"|"user"|"ship"
+---@param place checks.Place
 ---@return checks.Failure[] due All but the old ones that have been brought up there.
 function M.due(failures, place)
   local due = {}

@@ -10,27 +10,39 @@ local M = {}
 ---@field wideners? string Their values make it wider or stricter.
 ---@field wide_switches? string The same, with no value.
 ---@field cosmetic? string Their values choose no tests.
+---@field operands? string Their values are operands.
 ---@field spellings? table<string, string> The one name under which an option is compared.
 ---@field clusters? boolean `-vkcart` is `-v -k cart`.
 
 ---@type checks.OptionLists
 local COMMON = {
-  filters = "-k -m -t -g -p -F -w -run -pl --grep --filter --test --tests --bin --testNamePattern --test-name-pattern "
+  filters = "-k -m -t -g -p -F -w -run -pl --filter --test --tests --bin --test-name-pattern "
     .. "--deselect --ignore --ignore-glob --exclude --project --shard --config --pattern --example --tag --tags --group "
-    .. "--testsuite --suite --name --testPathPattern --testPathPatterns",
-  switches = "--lib --bins --doc --examples --benches --lf --last-failed --failed --no-run -short --ignored",
+    .. "--testsuite --suite --name",
+  switches = "--lib --bins --doc --examples --benches --lf --last-failed --failed --no-run -short --ignored --exact",
   wide_switches = "--workspace --all-targets --all-features --no-default-features --include-ignored --ignored "
     .. "--recursive -race --strict --warnings-as-errors",
   wideners = "--max-warnings --config",
-  cosmetic = "--reporter --reporters --tb --color --format --message-format --pool --timeout -timeout -D -W -A "
+  cosmetic = "--reporter --reporters --tb --color --format --message-format --pool --timeout -timeout -D -W "
     .. "--maxWorkers --workers",
-  spellings = { ["--package"] = "-p", ["-F"] = "--filter", ["--all"] = "--workspace" },
+  spellings = {
+    ["--package"] = "-p",
+    ["-F"] = "--filter",
+    ["--all"] = "--workspace",
+    ["--grep"] = "-g",
+    ["--testNamePattern"] = "-t",
+  },
 }
 local CONFIG = { ["-c"] = "--config", ["--config-file"] = "--config", ["--configuration"] = "--config" }
 ---A runner's own lists come before the common ones.
 ---@type table<string, checks.OptionLists>
 local OWN = {
-  pytest = { cosmetic = "-p -r -n -o --cov --cov-report --basetemp --rootdir", spellings = CONFIG, clusters = true },
+  pytest = {
+    switches = "--sw --stepwise",
+    cosmetic = "-p -r -n -o --cov --cov-report --basetemp --rootdir",
+    spellings = CONFIG,
+    clusters = true,
+  },
   unittest = { cosmetic = "-t", clusters = true },
   ["manage.py"] = { cosmetic = "--settings --parallel" },
   tox = { filters = "-e -f", clusters = true },
@@ -41,24 +53,33 @@ local OWN = {
     filters = "-E",
     wideners = "--features --target -D",
     wide_switches = "--tests",
-    cosmetic = "--target-dir --profile --config",
+    cosmetic = "--target-dir --profile --config -A",
     spellings = { ["-F"] = "--features", ["--deny"] = "-D" },
     clusters = true,
   },
-  npm = { spellings = { ["-w"] = "--filter", ["--workspace"] = "--filter", ["--all"] = "-r", ["--recursive"] = "-r" } },
-  jest = { switches = "-o", cosmetic = "-w --env --outputFile --coverageReporters", spellings = CONFIG },
+  npm = {
+    wide_switches = "-r -ws --workspaces",
+    spellings = { ["-w"] = "--filter", ["--workspace"] = "--filter", ["--all"] = "-r", ["--recursive"] = "-r" },
+  },
+  jest = {
+    switches = "-o",
+    operands = "--testPathPattern --testPathPatterns",
+    cosmetic = "-w --env --outputFile --coverageReporters",
+    spellings = CONFIG,
+  },
   vitest = {
     cosmetic = "--environment --mode --outputFile --coverage.provider --coverage.reporter",
     spellings = CONFIG,
   },
   playwright = { cosmetic = "--trace --output", spellings = CONFIG },
   mocha = { filters = "-f --fgrep", switches = "-i", cosmetic = "-t -r --require" },
+  ng = { filters = "--include" },
   node = { cosmetic = "-r --require --import --loader" },
   tsc = { spellings = { ["-p"] = "--config", ["--project"] = "--config" } },
   eslint = { spellings = CONFIG },
   gradle = { filters = "-x", spellings = { ["--exclude-task"] = "-x" } },
   mvn = { filters = "-Dtest -Dit.test -Dgroups -rf", spellings = { ["--projects"] = "-pl" } },
-  rspec = { filters = "-E", spellings = { ["-e"] = "--example" }, clusters = true },
+  rspec = { filters = "-E", spellings = { ["-e"] = "--example", ["-t"] = "--tag" }, clusters = true },
   rails = { spellings = { ["-n"] = "--name" } },
   phpunit = { spellings = CONFIG },
   mix = { wideners = "--include" },
@@ -67,7 +88,7 @@ local OWN = {
   xcodebuild = { filters = "-scheme -target" },
 }
 -- An option that no list knows narrows the run when its name has one of these in it...
-local NARROWING = "skip exclude ignore only changed invert select affected stale"
+local NARROWING = "skip exclude ignore only changed invert select affected stale since"
 -- ...and none of these, as `--skip-nx-cache` and `--forbid-only` have.
 local HARMLESS = "-no- cov cache forbid script engine libcheck extend-select unused"
 -- Their values are lists, apart by commas.
@@ -75,7 +96,7 @@ local LISTS = "-e -pl -Dtest --features -tags"
 local DEFAULT_CONFIGS = ". tsconfig.json pyproject.toml pytest.ini tox.ini setup.cfg mypy.ini phpunit.xml"
 
 ---@class (exact) checks.Options
----@field operands { at: integer, may_be_value: boolean }[] One may be a value when it follows an unknown option.
+---@field operands { word: string, may_be_value: boolean }[] One may be a value when it follows an unknown option.
 ---@field filters string[]
 ---@field wideners string[]
 
@@ -155,13 +176,14 @@ function M.read(program, args, is_operand)
     local next_word = value == "" and args[at + 1] and not args[at + 1]:find("^%-") and args[at + 1]
     may_be_value = false
     if not option then
-      table.insert(operands, { at = at, may_be_value = follows_unknown })
+      table.insert(operands, { word = args[at], may_be_value = follows_unknown })
     elseif lists and (among(lists.switches, option) or among(lists.wide_switches, option)) then
       filters[#filters + 1] = among(lists.switches, option) and option or nil
       wideners[#wideners + 1] = among(lists.wide_switches, option) and option or nil
     elseif lists or among(packages.DIRECTORY_OPTIONS, option) then
       at, value = next_word and at + 1 or at, next_word or value
       if lists and not among(packages.DIRECTORY_OPTIONS, option) then
+        operands[#operands + 1] = among(lists.operands, option) and { word = value } or nil
         add(among(lists.filters, option) and filters or {}, option, value)
         add(among(lists.wideners, option) and wideners or {}, option, value)
       end

@@ -3,20 +3,30 @@ local among = require("lib.among")
 local files = require("lib.files.kind")
 local invocation = require("lib.checks.invocation")
 local mewkit = require("mewkit")
+local nearest = require("lib.files.nearest")
 local options = require("lib.checks.options")
-local package_scripts = require("lib.files.package-scripts")
 local packages = require("lib.checks.packages")
+local recipes = require("lib.checks.recipes")
 local recognise = require("lib.checks.recognise")
 local runners = require("lib.checks.runners")
-local shell_line = require("lib.files.shell-line")
+local spread = require("lib.checks.spread")
 
 local M = {}
 
 -- These hand their words to a program that is not known, so any word may choose tests.
 local PASS_ON = "npm make just task turbo nx composer"
--- Make variables that choose no tests.
-local COSMETIC_VARIABLES = "V VERBOSE CI"
-local MOST_NESTED = 3
+-- In the environment, these choose tests.
+local CHOOSING_VARIABLES = "TEST TESTS TESTOPTS SPEC ARGS PYTEST_ADDOPTS"
+local MOST_NESTED = 4
+-- A run of these keeps to the nearest project that has such a file, and leaves out the projects below it.
+local HOMES = {
+  npm = { "package.json" },
+  cargo = { "Cargo.toml" },
+  go = { "go.mod" },
+  tsc = { "tsconfig.json" },
+  composer = { "composer.json" },
+  just = recipes.JUSTFILES,
+}
 -- To these, an operand that is no file is a part of a test's path or name.
 M.BY_FRAGMENT = "vitest jest playwright cargo"
 -- To these, `tests.test_cart.Total` lies within `tests/test_cart.py`.
@@ -27,6 +37,7 @@ local BY_MODULE = "unittest nose2 manage.py django django-admin"
 ---@field targets string[] Absolute. It runs what any of them names.
 ---@field filters string[] Each makes the run narrower.
 ---@field wideners string[] Each makes it wider or stricter.
+---@field home? string The one project that it runs. Without one it reaches all that lie in its targets.
 
 ---@param word string
 ---@param directory string
@@ -69,7 +80,7 @@ end
 local function is_filler(runner, word)
   return runner.qualified
     or among("run discover", word)
-    or runner.tasks == "any" and (word == "clean" or among(COSMETIC_VARIABLES, word:match("^(.-)=")))
+    or runner.tasks == "any" and (word == "clean" or among(recipes.COSMETIC_VARIABLES, word:match("^(.-)=")))
     or word:find("^%d+$") ~= nil
     or word:find("^%+") ~= nil
 end
@@ -92,21 +103,49 @@ local function widened(target)
   return others and above or target
 end
 
+---@param place string
+---@param markers string[]
+---@return string? directory
+local function project_at(place, markers)
+  local checkout = packages.checkout_at(place)
+  return checkout and nearest.marked(place .. "/", checkout, markers)
+end
+
+---@param program string
+---@param command mewkit.Command
+---@param place string
+---@return string? home
+local function home_of(program, command, place)
+  local spans_projects = program == "go" and project_at(place, { "go.work" })
+    or program == "tsc"
+      and among("-b --build", command.args[1])
+      and project_at(place, { 'tsconfig.json#"references"' })
+  return program == "make" and place
+    or not spans_projects and HOMES[program] and project_at(place, HOMES[program])
+    or nil
+end
+
 ---@param program string
 ---@param word string
+---@param directory string
 ---@return string path
-local function path_of(program, word)
+local function path_of(program, word, directory)
   if among(BY_MODULE, program) then
     return (word:gsub("%.py$", ""):gsub("(%w)%.", "%1/"))
   end
-  return (word:gsub("%.%.%.$", "."):gsub("[^/]*%.slnx?$", "."))
+  local root = program == "go" and project_at(directory, HOMES.go)
+  local module = root and ("\n" .. (mewkit.fs.read(root .. "/go.mod") or "")):match("\nmodule%s+(%S+)")
+  if module and (word .. "/"):sub(1, #module + 1) == module .. "/" then
+    word = root .. word:sub(#module + 1)
+  end
+  return (word:gsub("%.%.%.$", "."):gsub("[^/]*%.slnx?$", "."):gsub("[^/]*%.[cf]sproj$", "."))
 end
 
----@param command mewkit.Command
+---@param command mewkit.Command One that chooses no packages.
+---@param container? string
 ---@return checks.Part[]
-function M.of(command)
-  local run, container = invocation.unwrapped(command)
-  command = invocation.as_run(run)
+local function parts_of(command, container)
+  command = invocation.as_run(command)
   local program, tasks = invocation.tasks_of(command)
   local args, directory, is_test = command.args, packages.directory_of(command), recognise(command) == "test"
   local runner, targets, first_task = runners[command.program] or {}, {}, #args + 1
@@ -123,18 +162,26 @@ function M.of(command)
   end)
   local filters, wideners = read.filters, read.wideners
   for _, operand in ipairs(read.operands) do
-    local word = args[operand.at]
+    local word = operand.word
     if not is_filler(runner, word) and (not operand.may_be_value or is_operand(program, word, directory)) then
-      local target, is_tree = mewkit.path.absolute(path_of(program, word), directory), word:find("%.%.%.$")
+      local target, is_tree = mewkit.path.absolute(path_of(program, word, directory), directory), word:find("%.%.%.$")
       table.insert(targets, is_test and (is_tree or program ~= "go") and widened(target) or target)
       wideners[#wideners + 1] = is_tree and "..." or nil
     end
   end
+  for index, filter in ipairs(program == "pytest" and filters or {}) do
+    local option, path = filter:match("^(%S+) (.*)")
+    filters[index] = among("--ignore --deselect", option) and option .. " " .. mewkit.path.absolute(path, directory)
+      or filter
+  end
+  for name in CHOOSING_VARIABLES:gmatch("%S+") do
+    filters[#filters + 1] = command.env[name] and name .. " " .. mewkit.text.hash(command.env[name]):sub(1, 12)
+  end
   -- Another container may hold other code, so its run is neither wider nor narrower.
   filters[#filters + 1] = container and "in " .. container
   wideners[#wideners + 1] = container and "in " .. container
-  local package = among("npm cargo", program) and packages.scope_of(command)
-  targets[1] = targets[1] or package and package.directory or directory
+  local home = home_of(program, command, program == "go" and targets[1] or directory)
+  targets[1] = targets[1] or program ~= "go" and home or directory
   local parts = {}
   for _, task in pairs(next(tasks) and tasks or { "" }) do
     local project, name = (program == "gradle" and task or ""):match("^:?(.+):(.+)$")
@@ -143,57 +190,48 @@ function M.of(command)
       targets = project and { mewkit.path.absolute(project:gsub(":", "/"), directory) } or targets,
       filters = filters,
       wideners = wideners,
+      home = home,
     })
   end
   return parts
 end
 
+---@param list checks.Part[]
+---@param more checks.Part[]
+local function append(list, more)
+  table.move(more, 1, #more, #list + 1, list)
+end
+
 ---@param command mewkit.Command
----@param task string
----@return string? line What it needs first, and then its own lines.
----@return string? directory
-local function recipe_of(command, task)
-  for _, arg in ipairs(command.args) do
-    local variable = arg:match("^([%a_][%w_]*)=")
-    -- What a variable does to the recipe is not known.
-    if variable and not among(COSMETIC_VARIABLES, variable) then
-      return nil
-    end
+---@return checks.Part[]
+function M.of(command)
+  local parts, run, container = {}, invocation.unwrapped(command)
+  for _, each in ipairs(spread.runs(run)) do
+    append(parts, parts_of(each, container))
   end
+  return parts
+end
+
+---@param command mewkit.Command One that chooses no packages.
+---@param depth integer
+---@return checks.Part[] parts
+---@return boolean has_tests
+local function started_by(command, depth)
   local directory = packages.directory_of(command)
-  local text = "\n" .. (mewkit.fs.read(mewkit.path.join(directory, "Makefile")) or ""):gsub("\r", "") .. "\n\n"
-  local needs, recipe = text:match("\n" .. task:gsub("%p", "%%%0") .. " *:([^\n]*)(.-)\n[^\t]")
-  return needs and needs:gsub("[#=;].*", ""):gsub("%S+", "\nmake '%0'") .. recipe:gsub("\n\t@", "\n"), directory
-end
-
----Whether a package manager is told which packages to run in, so that the scripts here may not be those that run.
----@param command mewkit.Command
----@return boolean
-local function chooses_packages(command)
-  for _, arg in ipairs(command.args) do
-    if arg == "--" then
-      break
-    elseif among("-F --filter -w --workspace workspace", arg:match("^[^=]*")) then
-      return true
+  directory = home_of((invocation.tasks_of(command)), command, directory) or directory
+  local parts, has_tests = {}, false
+  for _, line in ipairs(depth < MOST_NESTED and recipes.lines(command, directory) or {}) do
+    for at, inner in ipairs(mewkit.shell.parse(line, directory).commands) do
+      -- What may fail while the script passes proves nothing.
+      local kind = inner.status == "proven" and recognise(inner)
+      has_tests = has_tests or kind == "test"
+      setmetatable(inner.env, { __index = command.env })
+      for _, part in ipairs(kind and M.inside(spread.with_choice(inner, line, at), depth + 1) or {}) do
+        table.insert(parts, part)
+      end
     end
   end
-  return false
-end
-
----@param command mewkit.Command
----@return string? line What a package's script or a make target runs.
----@return string? directory
-local function body_of(command)
-  local program, tasks = invocation.tasks_of(command)
-  local at, task = next(tasks)
-  local scope = at and not next(tasks, at) and among("npm make", program) and packages.scope_of(command)
-  if scope and task and program == "make" then
-    return recipe_of(command, task)
-  elseif scope and not chooses_packages(command) then
-    local scripts = package_scripts(scope.directory)
-    local rest = shell_line(command.args, command.args[at + 1] == "--" and at + 2 or at + 1)
-    return (type(scripts[task]) == "string" and scripts[task] or task) .. " " .. rest, scope.directory
-  end
+  return parts, has_tests
 end
 
 ---The same, by the runners that a script starts: `npm test` may be `vitest run`.
@@ -201,18 +239,17 @@ end
 ---@param depth? integer
 ---@return checks.Part[]
 function M.inside(command, depth)
-  local line, directory = body_of(command)
-  local parts, has_tests = {}, false
-  for _, inner in ipairs(line and (depth or 0) < MOST_NESTED and mewkit.shell.parse(line, directory).commands or {}) do
-    local kind = recognise(inner)
-    has_tests = has_tests or kind == "test"
-    for _, part in ipairs(kind and M.inside(inner, (depth or 0) + 1) or {}) do
-      table.insert(parts, part)
+  local parts, run, container = {}, invocation.unwrapped(command)
+  for _, each in ipairs(spread.runs(run)) do
+    -- A container's files may not be these.
+    local started, has_tests = started_by(each, container and MOST_NESTED or depth or 0)
+    append(parts, started)
+    -- Tests that run in some way that is not known are more than the build before them.
+    if not started[1] or (not has_tests and recognise(each) == "test") then
+      append(parts, parts_of(each, container))
     end
   end
-  -- Tests that run in some way that is not known are more than the build before them.
-  local own = (not parts[1] or (not has_tests and recognise(command) == "test")) and M.of(command) or {}
-  return table.move(own, 1, #own, #parts + 1, parts)
+  return parts
 end
 
 return M

@@ -1,5 +1,6 @@
 -- Whether one run of a check takes in another, so that a pass clears only the failures that it has run again.
 local among = require("lib.among")
+local lets_through = require("lib.checks.filters")
 local mewkit = require("mewkit")
 local check_parts = require("lib.checks.parts")
 
@@ -32,9 +33,6 @@ local COVERED = {
   ["--include-ignored"] = "--ignored",
   ["--max-warnings 0"] = "--max-warnings",
 }
--- Given twice, these run what either value names.
-local UNIONS = "-p -pl -e -s -Dtest --filter --project --test --tests --bin --example --tag --group"
-local NAME_FILTERS = "-k -t -g -run --grep --testNamePattern --test-name-pattern"
 
 ---@param items string[]
 ---@param among_these string[]
@@ -81,50 +79,6 @@ local function holds_or_matches(outer, inner)
   return holds(outer, inner) or (matches and not mewkit.fs.exists(outer)) or false
 end
 
----Whether a filter lets through all that a part ran: `-k cart` does for `-k cart_total` and for `test_cart.py`.
----@param filter string
----@param part checks.Part
----@return boolean
-local function lets_through(filter, part)
-  local option, word = filter:match("^(%S+) ([%w_]+)$")
-  local is_by_name = word and among(NAME_FILTERS, option)
-  for _, own in ipairs(part.filters) do
-    local name = is_by_name and own:match("^%S+ ([%w_]+)$")
-    if own == filter or (name and own == option .. " " .. name and name:find(word, 1, true)) then
-      return true
-    end
-  end
-  for _, target in ipairs(part.targets) do
-    is_by_name = is_by_name and option == "-k" and (target:match("[^/]*%.py.*") or ""):find(word, 1, true)
-  end
-  return is_by_name and true or false
-end
-
----@param part checks.Part
----@param option string
----@return string[] filters Those of that option, but for exclusions such as `--filter !web`.
-local function selected(part, option)
-  local found = {}
-  for _, filter in ipairs(part.filters) do
-    found[#found + 1] = filter:match("^(%S+) [^!]") == option and filter or nil
-  end
-  return found
-end
-
----Whether one of a run's filters lets through all that a part ran, alone or with its like: `-p a -p b` does for `-p a`.
----@param filter string
----@param run checks.Part
----@param part checks.Part
----@return boolean
-local function admits(filter, run, part)
-  local option = filter:match("^(%S+) [^!]")
-  if not among(UNIONS, option) then
-    return lets_through(filter, part)
-  end
-  local own = selected(part, option)
-  return own[1] ~= nil and all_in(own, run.filters)
-end
-
 ---@param runner string
 ---@param other string
 ---@return boolean
@@ -137,40 +91,55 @@ local function implies(runner, other)
   return runner == other
 end
 
+---Whether a run checks a place as thoroughly as a part does.
 ---@param other checks.Part
 ---@param part checks.Part
 ---@return boolean
-local function runs_all_of(other, part)
+local function is_as_thorough(other, part)
+  if (other.home and other.home ~= part.home) or not implies(other.runner, part.runner) then
+    return false
+  end
   for _, filter in ipairs(other.filters) do
-    if not admits(filter, other, part) then
+    if not lets_through(filter, other, part) then
       return false
     end
   end
-  local program = other.runner:match("%S+")
+  -- It builds the tests without being told to.
+  local wideners = other.runner == "cargo test" and { "--tests", table.unpack(other.wideners) } or other.wideners
+  return all_in(part.wideners, wideners, function(outer, inner)
+    return among(COVERED[outer], inner:match("%S+"))
+  end)
+end
+
+---@param targets string[]
+---@param other checks.Part
+---@return string[] left Those that lie outside it.
+local function outside(targets, other)
+  local left, program = {}, other.runner:match("%S+")
   local takes_in = among(check_parts.BY_FRAGMENT, program) and holds_or_matches or holds
   if program == "go" and not all_in({ "..." }, other.wideners) then
     takes_in = holds_go_file
   end
-  -- It builds the tests without being told to.
-  local wideners = other.runner == "cargo test" and { "--tests", table.unpack(other.wideners) } or other.wideners
-  return implies(other.runner, part.runner)
-    and all_in(part.targets, other.targets, takes_in)
-    and all_in(part.wideners, wideners, function(outer, inner)
-      return among(COVERED[outer], inner:match("%S+"))
-    end)
+  for _, target in ipairs(targets) do
+    left[#left + 1] = not all_in({ target }, other.targets, takes_in) and target or nil
+  end
+  return left
 end
 
 ---@param parts checks.Part[]
 ---@param run checks.Part[]
----@return checks.Part[] left The parts that the run does not take in.
+---@return checks.Part[] left What the run does not take in.
 function M.without(parts, run)
   local left = {}
   for _, part in ipairs(parts) do
-    local is_run = false
-    for _, other in ipairs(run) do
-      is_run = is_run or runs_all_of(other, part)
+    local rest = {}
+    for key, value in pairs(part) do
+      rest[key] = value
     end
-    left[#left + 1] = not is_run and part or nil
+    for _, other in ipairs(run) do
+      rest.targets = is_as_thorough(other, rest) and outside(rest.targets, other) or rest.targets
+    end
+    left[#left + 1] = rest.targets[1] and rest or nil
   end
   return left
 end

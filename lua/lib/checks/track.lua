@@ -7,6 +7,7 @@ local outcome = require("lib.checks.outcome")
 local packages = require("lib.checks.packages")
 local records = require("lib.checks.record")
 local scratch = require("lib.checks.scratch")
+local spread = require("lib.checks.spread")
 
 local M = {}
 
@@ -49,13 +50,14 @@ end
 
 ---@param command mewkit.Command
 ---@param line string
+---@param at integer Its place among the commands of that line.
 ---@param edit_count integer
 ---@param is_current boolean The files are still as it left them.
-local function note_pass(command, line, edit_count, is_current)
+local function note_pass(command, line, at, edit_count, is_current)
   local scope = packages.scope_of(command)
   records.note_pass(scope, line, content.edited_after(edit_count))
   if scope and failures.get()[1] then
-    failures.change(failures.clearing(command, scope, edit_count))
+    failures.change(failures.clearing(spread.with_choice(command, line, at), scope, edit_count))
   end
   if scope then
     content.note_pass(scope, is_current and not failures.has_new(failures.get(), scope))
@@ -75,7 +77,7 @@ function M.run(steps, at, event, edit_count)
         and not steps[later].moves_tree
         and (steps[later].only_formats or not steps[later].edits[1])
     end
-    return note_pass(command, event.command, edit_count, is_current)
+    return note_pass(command, event.command, at, edit_count, is_current)
   end
   -- The line succeeded, but a pipe or a later command hid the check's own status.
   local is_hidden = result == "unknown" and event.tool.status == "ok" and command.status ~= "proven"
@@ -83,7 +85,14 @@ function M.run(steps, at, event, edit_count)
   local scope = result == "failed" and packages.scope_of(command)
   if scope then
     content.note_failure()
-    if failures.note(command, scope, advice.as_written(command, event), edit_count) then
+    if
+      failures.note(
+        spread.with_choice(command, event.command, at),
+        scope,
+        advice.as_written(command, event),
+        edit_count
+      )
+    then
       records.send_back_again()
     end
   end
