@@ -56,6 +56,20 @@ fn a_pass_clears_only_the_failures_that_it_ran_again() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_parser_tells_an_error_that_the_file_had_from_one_that_the_edit_made() {
+    for (was, said) in [("echo 1\nfi\n", "before your first edit"), ("if true; then echo 1\nfi\n", "1 of 3")] {
+        let scratch = Scratch::new();
+        scratch.write(".claude/hooks/handlers.lua", "return { { name = 'build-verify', options = { wait = 25 } } }");
+        scratch.write("a.sh", "echo 2\nfi\n");
+        let mut written = scratch.after("Write", json!({ "file_path": "a.sh", "content": "echo 2\nfi\n" }));
+        written["tool_response"] = json!({ "type": "update", "originalFile": was });
+        assert_has(scratch.run(&written).context(), &["a.sh:2"]);
+        assert_has(scratch.run(&stop(&scratch)).block(), &["a.sh:2", said]);
+    }
+}
+
+#[test]
 fn an_error_that_was_stashed_holds_the_stop_once_it_is_back() {
     let scratch = Scratch::new();
     scratch.write("a.json", "{}\n").commit_all();

@@ -1,8 +1,8 @@
 -- Sends the agent back when it would stop on broken work, and reminds it of work that no check has passed.
 local advice = require("lib.checks.advice")
 local background = require("lib.checks.background")
-local failures = require("lib.checks.failures")
 local models = require("lib.session.models")
+local old_faults = require("lib.checks.old-faults")
 local own = require("lib.checks.own")
 local records = require("lib.checks.record")
 local spend = require("lib.session.spend")
@@ -31,30 +31,30 @@ local function judge_broken(event, now, attempts)
     return nil
   end
   local what = advice.what_is_broken(now.errors, now.failures, event)
-  failures.raise("stop")
+  old_faults.raise(now.errors, "stop")
   -- Blocks that cannot be counted would never end.
   if attempt <= attempts and not is_earlier and (stops.note_block(attempt) or not event.stop_hook_active) then
     return { block = BROKEN:format(what, attempt, attempts) }
   end
   stops.note_told()
   records.note_told()
-  failures.raise("user")
+  old_faults.raise(now.errors, "user")
   return { notify = LEFT_BROKEN:format(what) }
 end
 
----A check that was failing before the first edit is brought up once with the agent, and then once with the user.
+---What was broken before the first edit is brought up once with the agent, and then once with the user.
 ---@param event mewkit.Event
 ---@param now checks.State
 ---@param attempts integer
 ---@return mewkit.Verdict
-local function judge_old_failures(event, now, attempts)
-  local what, _, _, is_earlier = advice.what_is_broken({}, now.failures, event), stops.now()
-  local is_due = failures.due(now.failures, "stop")[1] ~= nil
-  if failures.raise("stop") and is_due and attempts > 0 and not is_earlier then
+local function judge_old_faults(event, now, attempts)
+  local what, _, _, is_earlier = advice.what_is_broken(now.errors, now.failures, event), stops.now()
+  local errors, failed = old_faults.due(now, "stop")
+  if old_faults.raise(now.errors, "stop") and (errors[1] or failed[1]) and attempts > 0 and not is_earlier then
     records.note_reminder()
     return { block = WAS_BROKEN:format(what) }
   end
-  failures.raise("user")
+  old_faults.raise(now.errors, "user")
   return { notify = LEFT_AS_IT_WAS:format(what) }
 end
 
@@ -82,11 +82,11 @@ local function judge_stop(event, attempts)
   attempts = density == "LEAN" and 0 or attempts
   local now = state.get(standing(event))
   state.keep(now)
-  now.failures = failures.due(now.failures, "user")
-  if now.errors[1] or failures.has_new(now.failures) then
+  now.errors, now.failures = old_faults.due(now, "user")
+  if not old_faults.are_all(now) then
     return judge_broken(event, now, attempts)
   end
-  local verdict = now.failures[1] and judge_old_failures(event, now, attempts)
+  local verdict = (now.errors[1] or now.failures[1]) and judge_old_faults(event, now, attempts)
   if now.record and not now.record.told and not (verdict and verdict.block) then
     local unverified = judge_unverified(event, now.record, attempts)
     unverified.notify = verdict and verdict.notify .. "\n" .. (unverified.notify or "") or unverified.notify

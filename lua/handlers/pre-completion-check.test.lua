@@ -298,6 +298,47 @@ case("brings up once what was failing before the first edit, and never without a
   t.stop():is_silent()
 end)
 
+case("brings up once a syntax error that the file already had, and insists on a new one", function(t)
+  t.with("build-verify")
+  t.file("a.lua", "local a = 1\nlocal = 1\n")
+  t.edit("a.lua", "a = 1", "a = 2")
+  t.shell("busted")
+  t.stop():blocks("a.lua:2", "before your first edit"):lacks("of 3")
+  t.stop():allows():notifies("a.lua:2")
+  t.edit("a.lua", "a = 2", "a = 2\nlocal b = 3")
+  t.shell("busted")
+  t.stop():is_silent()
+  t.edit("a.lua", "local = 1", "local = 2")
+  t.stop():blocks("a.lua:3", "1 of 3"):lacks("before your first edit")
+end)
+
+case("knows an old syntax error that a new one hid", function(t)
+  t.with("build-verify")
+  t.file("a.lua", "local a = 1\nlocal = 1\n")
+  t.edit("a.lua", "a = 1", "a = = 1")
+  t.stop():blocks("a.lua:1", "1 of 3")
+  t.edit("a.lua", "a = = 1", "a = 2")
+  t.stop():blocks("a.lua:2", "before your first edit"):lacks("of 3")
+end)
+
+case("takes a compiler's syntax error for old only if the edit cannot have made it", function(t)
+  t.with("build-verify")
+  t.file("tsconfig.json", "{}")
+  t.program("tsc", { code = 2, stdout = "a.ts(5,1): error TS1128: Declaration or statement expected.\n" })
+  for index, row in ipairs({
+    { "one(1)", "one([2])", "before your first edit" },
+    { "one(1)", "one(1) }", "1 of 3" },
+    { "one(1)", "one(`)", "1 of 3" },
+    { "three()", "three(),", "1 of 3" },
+    { "three()\n", "", "1 of 3" },
+  }) do
+    t.session({ id = "s" .. index })
+    t.file("a.ts", "one(1)\ntwo()\nthree()\n\n}\n")
+    t.edit("a.ts", row[1], row[2])
+    t.stop():blocks("TS1128", row[3])
+  end
+end)
+
 case("wants the check in the package that was edited, or above it", function(t)
   t.file("api/pyproject.toml", "")
   t.file("web/package.json", "{}")

@@ -1,7 +1,7 @@
 -- Sends a `git commit` or `git push` of broken or unverified work back, once.
 local advice = require("lib.checks.advice")
-local failures = require("lib.checks.failures")
 local models = require("lib.session.models")
+local old_faults = require("lib.checks.old-faults")
 local records = require("lib.checks.record")
 local shipment = require("lib.checks.shipment")
 local standing = require("lib.build.standing")
@@ -32,7 +32,7 @@ return function(event)
   local what = is_broken and advice.what_is_broken(now.errors, now.failures, event)
     or records.describe(now.record, event)
   if density == "LEAN" or not records.send_back_once() then
-    failures.raise("ship")
+    old_faults.raise(now.errors, "ship")
     return { notify = GOES_AHEAD:format(subcommand, texts.user:format(what)) }
   end
   local how = not is_broken and advice.what_to_run(now.record, event)

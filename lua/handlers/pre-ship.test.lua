@@ -51,6 +51,16 @@ case("asks only whether the commit waits for the check, whatever follows it", fu
   end
 end)
 
+case("brings up once a syntax error that the file already had", function(t)
+  t.with("build-verify")
+  t.file("a.lua", "local a = 1\nlocal = 1\n")
+  t.edit("a.lua", "a = 1", "a = 2")
+  t.shell("busted && git commit -am x"):blocks("before your first edit")
+  t.shell("busted && git commit -am x"):allows():notifies("a.lua:2")
+  t.edit("a.lua", "a = 2", "a = 3")
+  t.shell("busted && git commit -am y"):is_silent()
+end)
+
 case("ignores look-alikes and other repositories", function(t)
   t.write("src/a.rs", "one")
   local commands = { 'echo "git commit"', "git stash push", "git push --dry-run", "git -C /elsewhere commit -m x" }

@@ -18,12 +18,14 @@ local KIND_DIGITS, ID_DIGITS = 8, 11
 ---@field message string
 ---@field twins? integer How many older errors have the same path and message.
 ---@field is_unsure? boolean
+---@field is_old? boolean It was there before the first edit.
 ---@field is_hidden? boolean The last run did not show it.
 
 ---@class (exact) build.Baseline
 ---@field is_partial? boolean No run has yet got past an error that hides the others.
 ---@field fingerprint? string
 ---@field ids string The errors' ids, joined.
+---@field old_ids? string The same, of those that were there before the first edit.
 ---@field told build.Told[] Reported, and not known to be fixed.
 ---@field standing integer How many of those were in the files that had just been edited.
 
@@ -48,6 +50,13 @@ local function kind_of(id)
   return id:sub(1, KIND_DIGITS)
 end
 
+---@param found build.Error
+---@return string
+local function id_of(found)
+  local kind = mewkit.text.hash((found.path or "") .. found.message:gsub("line %d+", ""):gsub(":%d+", ""))
+  return kind_of(kind) .. mewkit.text.hash(found.source or ""):sub(1, ID_DIGITS - KIND_DIGITS)
+end
+
 ---Pairs errors with earlier ones: first those on an unchanged line, then any with the same message.
 ---@param errors build.Error[]
 ---@param before? build.Baseline
@@ -59,8 +68,7 @@ function M.compare(errors, before)
     earlier[id] = (earlier[id] or 0) + 1
   end
   for _, found in ipairs(errors) do
-    local kind = mewkit.text.hash((found.path or "") .. found.message:gsub("line %d+", ""):gsub(":%d+", ""))
-    found.id = kind_of(kind) .. mewkit.text.hash(found.source or ""):sub(1, ID_DIGITS - KIND_DIGITS)
+    found.id = id_of(found)
     if (earlier[found.id] or 0) > 0 then
       earlier[found.id] = earlier[found.id] - 1
     else
@@ -122,6 +130,7 @@ end
 ---@field errors build.Error[]
 ---@field reported build.Error[]
 ---@field gone string[]
+---@field old? build.Error[] At the first run, those that were there before the edit.
 ---@field is_partial boolean
 
 ---@param job build.Job
@@ -131,9 +140,14 @@ end
 ---@return build.Baseline
 function M.save(job, agent, before, outcome)
   local ids, counts, lines, was_told, told, fixed = {}, {}, {}, {}, {}, {}
+  local old_ids, has_new = before and before.old_ids, {}
+  for _, found in ipairs(table.move(outcome.old or {}, 1, MOST_TOLD, 1, {})) do
+    old_ids = (old_ids or "") .. id_of(found)
+  end
   for index, found in ipairs(outcome.errors) do
     local kind = kind_of(found.id)
     ids[index], counts[kind], lines[kind] = found.id, (counts[kind] or 0) + 1, found.line
+    has_new[kind] = has_new[kind] or not (old_ids and old_ids:find(found.id, 1, true))
   end
   for _, found in ipairs(outcome.reported) do
     local kind = kind_of(found.id)
@@ -173,10 +187,11 @@ function M.save(job, agent, before, outcome)
     edited[edit.path] = true
   end
   for _, entry in ipairs(told) do
+    entry.is_old = has_new[entry.id] == false or nil
     standing = standing + (not entry.is_hidden and edited[entry.path] and 1 or 0)
   end
   local baseline = { fingerprint = outcome.fingerprint, ids = table.concat(ids), told = told, standing = standing }
-  baseline.is_partial = outcome.is_partial or nil
+  baseline.is_partial, baseline.old_ids = outcome.is_partial or nil, old_ids
   mewkit.state.set(key_of(job, agent), baseline)
   local record = { agent = agent, checker = job.checker.name, key = job.key, edits = pending.kept({ job.edits[1] }) }
   note_broken(record, told[1] ~= nil)
@@ -194,7 +209,7 @@ function M.forget(record)
   note_broken(record, false)
 end
 
----The errors of a job's last run that the session surely made.
+---The errors of a job's last run that the session surely made, or found in a file that it edited.
 ---@param job build.Job
 ---@param agent? string
 ---@return build.Told[]

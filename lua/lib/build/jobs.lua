@@ -15,6 +15,7 @@ local M = {}
 ---@field config? string The file that marks the root.
 ---@field file? string The one file that it checks; nil for a whole project.
 ---@field text? string That file's content.
+---@field copy? string A file that it reads in that one's place.
 ---@field argv string[]
 ---@field find fun(program: string): string?
 ---@field project_root string

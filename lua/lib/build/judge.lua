@@ -1,6 +1,7 @@
 -- Works out which of a run's errors are new, and remembers them.
 local baseline = require("lib.build.baseline")
 local blame = require("lib.build.blame")
+local inherited = require("lib.build.inherited")
 local mewkit = require("mewkit")
 local report = require("lib.build.report")
 
@@ -28,8 +29,9 @@ end
 ---@param agent? string
 ---@param errors build.Error[]
 ---@param fingerprint? string
+---@param deadline number
 ---@return build.Result
-return function(job, agent, errors, fingerprint)
+return function(job, agent, errors, fingerprint, deadline)
   local before = baseline.get(job, agent)
   local has_baseline = before ~= nil and not before.is_partial
   local new, gone = baseline.compare(errors, before)
@@ -42,6 +44,7 @@ return function(job, agent, errors, fingerprint)
     errors = errors,
     reported = caused,
     gone = gone,
+    old = not before and caused[1] and inherited(job, caused, deadline - mewkit.time.now()) or nil,
     is_partial = job.stopped_at ~= nil and not has_baseline,
   })
   local result = { job = job, standing = saved.standing }

@@ -12,7 +12,7 @@ local MOST_UNPLACED_LINES = 20
 ---@param job build.Job
 ---@return string[][]
 local function commands(job)
-  local edited = "." .. job.edits[1].file:sub(#job.root + 1)
+  local edited = job.copy or "." .. job.edits[1].file:sub(#job.root + 1)
   local values =
     { file = edited, directory = edited:match("^(.*)/"), null = job.root:find("^%a:") and "NUL" or "/dev/null" }
   local function value(name)
@@ -75,19 +75,23 @@ function M.note_pace(job, outcome)
   end
 end
 
+---@param job build.Job
+---@param seconds number The most that it may take.
+---@return mewkit.Outcome? outcome nil when it takes longer.
+function M.now(job, seconds)
+  local options = { cwd = job.root, timeout = math.min(seconds, timeout_of(job)), stdin = job.stdin, env = env_of(job) }
+  local finished, problem = mewkit.process.run(commands(job)[1], options)
+  if not (finished and finished.timed_out) then
+    return { runs = { finished }, problem = problem, seconds = 0 }
+  end
+end
+
 ---A parser that has proved instant is not worth a process of ours.
 ---@param job build.Job
 ---@param seconds number The most that it may take.
 ---@return mewkit.Outcome? outcome nil when it has to be started after all.
 function M.at_once(job, seconds)
-  if job.checker.quick and seconds >= INSTANT_SECONDS and M.pace(job) == 0 then
-    local timeout = math.min(seconds, timeout_of(job))
-    local options = { cwd = job.root, timeout = timeout, stdin = job.stdin, env = env_of(job) }
-    local finished, problem = mewkit.process.run(commands(job)[1], options)
-    if not (finished and finished.timed_out) then
-      return { runs = { finished }, problem = problem, seconds = 0 }
-    end
-  end
+  return job.checker.quick and seconds >= INSTANT_SECONDS and M.pace(job) == 0 and M.now(job, seconds) or nil
 end
 
 ---@param job build.Job

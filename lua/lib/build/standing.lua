@@ -11,6 +11,7 @@ local verify = require("lib.build.verify")
 ---@field path string
 ---@field line? integer
 ---@field message string
+---@field is_old? boolean It was there before the first edit.
 
 ---@param event mewkit.Event
 ---@return build.Standing[]
@@ -35,9 +36,12 @@ return function(event)
       local path = told.path or job.edits[1].path
       local identity = job.checkout .. path .. told.message
       if not seen[identity] then
-        table.insert(errors, { checker = job.checker.name, path = path, line = told.line, message = told.message })
+        seen[identity] =
+          { checker = job.checker.name, path = path, line = told.line, message = told.message, is_old = true }
+        table.insert(errors, seen[identity])
       end
-      seen[identity] = true
+      -- What one agent found broken, another of this session may have broken.
+      seen[identity].is_old = seen[identity].is_old and told.is_old
     end
     if not standing[1] and (result.found or result.problem or result.left_out) then
       table.insert(untold, result)

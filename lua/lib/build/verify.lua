@@ -147,7 +147,7 @@ local function finish(round, check)
     return nil
   elseif not result then
     local errors, problem = run.errors(job, outcome)
-    result = errors and judge(job, agent, errors, check.fingerprint) or { job = job, problem = problem }
+    result = errors and judge(job, agent, errors, check.fingerprint, round.deadline) or { job = job, problem = problem }
   end
   pending.drop(job.key, agent)
   result.agent = agent

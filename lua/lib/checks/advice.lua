@@ -171,7 +171,8 @@ function M.what_is_broken(errors, failed, event)
   local lines = {}
   for _, found in ipairs(table.move(errors, 1, MOST_ERRORS, 1, {})) do
     local place = found.path .. (found.line and ":" .. found.line or "")
-    table.insert(lines, ("%s: %s (%s)"):format(place, mewkit.text.one_line(found.message, 300), found.checker))
+    local source = found.checker .. (found.is_old and "; it was there before your first edit" or "")
+    table.insert(lines, ("%s: %s (%s)"):format(place, mewkit.text.one_line(found.message, 300), source))
   end
   lines[#lines + 1] = errors[MOST_ERRORS + 1] and ("and %d more"):format(#errors - MOST_ERRORS)
   for _, failure in ipairs(table.move(failed, 1, MOST_COMMANDS, 1, {})) do

@@ -3,10 +3,12 @@ local call = require("lib.checks.call")
 local content = require("lib.checks.content")
 local failures = require("lib.checks.failures")
 local mewkit = require("mewkit")
+local old_faults = require("lib.checks.old-faults")
 local packages = require("lib.checks.packages")
 local records = require("lib.checks.record")
 local scratch = require("lib.checks.scratch")
 local shipping = require("lib.git.shipping")
+local spread = require("lib.checks.spread")
 local state = require("lib.checks.state")
 
 local M = {}
@@ -55,7 +57,8 @@ function M.unsound(event, errors)
     return nil
   end
   local now = state.get(errors())
-  local record, failed = now.record or { paths = {} }, failures.due(now.failures, "ship")
+  now.errors, now.failures = old_faults.due(now, "ship")
+  local record, failed = now.record or { paths = {} }, now.failures
   for at, step in ipairs(call.steps(event)) do
     if at == ships_at then
       local checkout = packages.checkout_at(step.command.git.cwd) or ""
@@ -72,7 +75,7 @@ function M.unsound(event, errors)
       local scope = packages.scope_of(step.command)
       if scope then
         records.clear(record, scope)
-        failed = failures.clearing(step.command, scope, math.huge)(failed)
+        failed = failures.clearing(spread.with_choice(step.command, event.command, at), scope, math.huge)(failed)
       end
     end
     if #step.edits > 0 and not step.only_formats then

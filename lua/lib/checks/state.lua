@@ -6,7 +6,7 @@ local records = require("lib.checks.record")
 
 local M = {}
 
----@alias checks.Error { checker: string, path: string, line?: integer, message: string }
+---@alias checks.Error { checker: string, path: string, line?: integer, message: string, is_old?: boolean }
 
 ---@class (exact) checks.State
 ---@field name "broken"|"unverified"|"verified"|"unedited"
