@@ -12,7 +12,7 @@ local MOST_UNPLACED_LINES = 20
 ---@param job build.Job
 ---@return string[][]
 local function commands(job)
-  local edited = job.copy or "." .. job.edits[1].file:sub(#job.root + 1)
+  local edited = job.copy or ("." .. job.edits[1].file:sub(#job.root + 1))
   local values =
     { file = edited, directory = edited:match("^(.*)/"), null = job.root:find("^%a:") and "NUL" or "/dev/null" }
   local function value(name)

@@ -95,13 +95,30 @@ function M.note(command, scope, typed, edit_count)
   return is_new
 end
 
+---@param failures checks.Failure[]
+---@return table<string, true> places What they ran on, and every directory above that.
+local function places_of(failures)
+  local places = {}
+  for _, failure in ipairs(failures) do
+    for _, part in ipairs(failure.inner_parts) do
+      for _, target in ipairs(part.targets) do
+        for stop in (target .. "/"):gmatch("()/") do
+          places[target:sub(1, stop - 1)] = true
+        end
+      end
+    end
+  end
+  return places
+end
+
 ---@param command mewkit.Command One that passed.
 ---@param scope checks.Scope
 ---@param edit_count number How many edits came before its start.
 ---@return fun(failures: checks.Failure[]): checks.Failure[] clear Gives those that are left. It starts no program.
 function M.clearing(command, scope, edit_count)
   command = without_secrets(command)
-  local id, parts, inner_parts = id_of(command), check_parts.of(command), check_parts.inside(command)
+  local id, focus = id_of(command), places_of(M.get())
+  local parts, inner_parts = check_parts.of(command, focus), check_parts.inside(command, focus)
   return function(failures)
     local left = {}
     for _, failure in ipairs(failures) do

@@ -51,7 +51,7 @@ local function follows(expression, option, part)
       text:gsub("[^%s()]+", function(word)
         if not among("and or not", word) then
           word = option == "-k" and word:lower() or word
-          words[#words + 1], bits[word] = not bits[word] and word or nil, bits[word] or 1 << #words
+          words[#words + 1], bits[word] = not bits[word] and word or nil, bits[word] or (1 << #words)
           return (" (... & %d > 0) "):format(bits[word])
         end
       end)

@@ -89,7 +89,7 @@ end
 function M.of_cargo(directory, checkout)
   local here = nearest.marked(directory .. "/", checkout, { "Cargo.toml" })
   local root = here and nearest.marked(here .. "/", checkout, { "Cargo.toml#[workspace" }) or here
-  if not root then
+  if not (here and root) then
     return {}
   end
   local manifest, members, seen = cargo_manifest(root), {}, {}

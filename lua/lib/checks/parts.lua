@@ -203,20 +203,22 @@ local function append(list, more)
 end
 
 ---@param command mewkit.Command
+---@param focus? table<string, true> The packages that matter, if it runs in very many.
 ---@return checks.Part[]
-function M.of(command)
+function M.of(command, focus)
   local parts, run, container = {}, invocation.unwrapped(command)
-  for _, each in ipairs(spread.runs(run)) do
+  for _, each in ipairs(spread.runs(run, focus)) do
     append(parts, parts_of(each, container))
   end
   return parts
 end
 
 ---@param command mewkit.Command One that chooses no packages.
+---@param focus? table<string, true>
 ---@param depth integer
 ---@return checks.Part[] parts
 ---@return boolean has_tests
-local function started_by(command, depth)
+local function started_by(command, focus, depth)
   local directory = packages.directory_of(command)
   directory = home_of((invocation.tasks_of(command)), command, directory) or directory
   local parts, has_tests = {}, false
@@ -226,7 +228,7 @@ local function started_by(command, depth)
       local kind = inner.status == "proven" and recognise(inner)
       has_tests = has_tests or kind == "test"
       setmetatable(inner.env, { __index = command.env })
-      for _, part in ipairs(kind and M.inside(spread.with_choice(inner, line, at), depth + 1) or {}) do
+      for _, part in ipairs(kind and M.inside(spread.with_choice(inner, line, at), focus, depth + 1) or {}) do
         table.insert(parts, part)
       end
     end
@@ -236,13 +238,14 @@ end
 
 ---The same, by the runners that a script starts: `npm test` may be `vitest run`.
 ---@param command mewkit.Command
+---@param focus? table<string, true>
 ---@param depth? integer
 ---@return checks.Part[]
-function M.inside(command, depth)
+function M.inside(command, focus, depth)
   local parts, run, container = {}, invocation.unwrapped(command)
-  for _, each in ipairs(spread.runs(run)) do
+  for _, each in ipairs(spread.runs(run, focus)) do
     -- A container's files may not be these.
-    local started, has_tests = started_by(each, container and MOST_NESTED or depth or 0)
+    local started, has_tests = started_by(each, focus, container and MOST_NESTED or depth or 0)
     append(parts, started)
     -- Tests that run in some way that is not known are more than the build before them.
     if not started[1] or (not has_tests and recognise(each) == "test") then

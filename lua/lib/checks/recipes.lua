@@ -142,7 +142,7 @@ local function make(command, tasks, directory)
   end
   given.MAKE = again
   local at, task = next(tasks)
-  if not at or has_option(command, "-f --file") or text:find("\n%.ONESHELL") then
+  if not task or has_option(command, "-f --file") or text:find("\n%.ONESHELL") then
     return nil
   end
   local needs, from = text:match("\n" .. task:gsub("%p", "%%%0") .. " *:([^\n]*)()")

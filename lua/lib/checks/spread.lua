@@ -8,6 +8,8 @@ local packages = require("lib.checks.packages")
 
 local M = {}
 
+local MOST_RUNS = 24
+
 ---@class (exact) checks.Choosers
 ---@field named string Options and words that take a package's name or place.
 ---@field except? string The same, to leave one out.
@@ -198,15 +200,23 @@ local function in_nx_projects(command)
 end
 
 ---@param command mewkit.Command
+---@param focus? table<string, true> Of very many packages, only these directories get a run, beside the command itself.
 ---@return mewkit.Command[] runs The command itself, if it chooses no packages.
-function M.runs(command)
+function M.runs(command, focus)
   local program, directory = invocation.tasks_of(command), packages.directory_of(command)
   local in_members = program == "cargo" and in_crates or NODE[command.program] and in_packages
   local checkout = in_members and packages.checkout_at(directory)
   local runs = checkout and in_members(command, directory, checkout)
     or BY_PLACE[program] and in_places(command, BY_PLACE[program])
     or program == "nx" and in_nx_projects(command)
-  return runs and runs[1] and runs or { command }
+  if runs and runs[1] and #runs <= MOST_RUNS then
+    return runs
+  end
+  local few = { command }
+  for _, run in ipairs(focus and runs or {}) do
+    few[#few + 1] = assert(focus)[run.cwd] and run or nil
+  end
+  return few
 end
 
 ---The shell's parser peels `pnpm -F web exec` off a command, and the choice of packages with it. This puts that back.
