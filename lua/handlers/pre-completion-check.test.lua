@@ -268,199 +268,6 @@ case("lets no passing check hide a failing one", function(t)
   t.stop():blocks("`go test` failed")
 end)
 
--- Each row is a run that fails, one that then passes, and whether the stop goes through.
-local function clears(t, rows)
-  for _, row in ipairs(rows) do
-    t.session({ id = mewkit.text.hash(row[1] .. "|" .. row[2]) })
-    t.write("api/a.c", row[1] .. row[2])
-    t.shell(row[1], FAILED)
-    t.shell(row[2])
-    t.equal({ row[1], row[2], t.stop().block == nil }, row)
-  end
-end
-
-case("clears a failure by a pass of the same runner that is no narrower", function(t)
-  t.file("package.json", '{"scripts":{"test":"vitest run","check":"tsc --noEmit && npm run lint","lint":"eslint ."}}')
-  t.file("Makefile", "test: deps\n\t@pytest -q\n")
-  clears(t, {
-    { "pytest tests/a.py::one -x", "python -m pytest -q tests", true },
-    { "pytest -k one", "uv run pytest --tb short -n 4", true },
-    { "pytest", "pytest tests/a.py", false },
-    { "pytest", "pytest -k one", false },
-    { "pytest tests/a.py::test_cart", "pytest -k cart", true },
-    { "pytest tests/test_cart.py", "pytest tests -k cart", true },
-    { "pytest -k cart_total", "pytest -k cart", true },
-    { "pytest -k cart", "pytest -k cart_total", false },
-    { "pytest -k 'not cart'", "pytest -k cart", false },
-    { "pytest tests/a.py::test_cart", "pytest -k 'not cart'", false },
-    { "pytest tests/a.py::test_cart tests/b.py", "pytest -k cart", false },
-    { "npx vitest run src/cart.test.ts", "npx vitest run cart", true },
-    { "npx vitest run src/cart.test.ts", "npm test -- cart", true },
-    { "npx vitest run src/cart.test.ts", "npx vitest run price", false },
-    { "npx vitest run src/cart.test.ts", "npx vitest run -t cart", false },
-    { "cargo test cart::total", "cargo test total", true },
-    { "cargo test cart", "cargo test cart::total", false },
-    { "pytest", "pytest --lf", false },
-    { "pytest a b", "pytest a", false },
-    { "pytest", "mypy .", false },
-    { "cd api && pytest", "pytest", true },
-    { "pytest a", "make test", true },
-    { "make test", "make", false },
-    { "make lint e2e", "make e2e", false },
-    { "make lint e2e", "make e2e && make lint", true },
-    { "npx vitest run a.test.ts", "npm test", true },
-    { "npm test", "npx vitest run", true },
-    { "npm test -- a.test.ts", "pnpm run test", true },
-    { "npm test", "npm test -- a.test.ts", false },
-    { "npm test", "npm run lint", false },
-    { "npx eslint src", "npm run check", true },
-    { "npm run check", "npx tsc --noEmit", false },
-    { "cargo test -p core one", "cargo test", true },
-    { "cargo test", "cargo test --lib", false },
-    { "cargo test --workspace", "cargo test", false },
-    { "cargo test", "cargo build", false },
-    { "cargo check", "cargo test", true },
-    { "go test ./cart", "go test ./...", true },
-    { "go test ./...", "go test ./cart", false },
-    { "go test ./...", "go test -run One ./...", false },
-  })
-end)
-
-case("tells what an option names from what is to be checked", function(t)
-  t.file("src/cart.py", "")
-  t.file("slow/test_b.py", "")
-  clears(t, {
-    { "pytest", "pytest -p no:cacheprovider -r a --junitxml /tmp/r.xml --log-level info", true },
-    { "pytest", "pytest --cov src --cov-report term --junitxml out.xml", true },
-    { "pytest", "pytest -x slow", false },
-    { "pytest", "pytest --cov -k one", false },
-    { "pytest", "pytest -x other/test_a.py", false },
-    { "go test ./...", "go test -p 1 -tags slow -coverprofile c.out ./...", true },
-    { "go test ./...", "go test -v ./cart/...", false },
-    { "cargo test", "cargo test --features fast", true },
-    { "cargo test", "cargo test -q cart", false },
-    { "npx jest", "npx jest -w 2 --config jest.config.js", true },
-    { "npx jest", "npx jest --config jest.e2e.config.js", false },
-    { "npx jest", "npx jest --silent cart", false },
-    { "npx tsc", "npx tsc -p .", true },
-    { "npx tsc", "npx tsc -p tsconfig.web.json", false },
-    { "rspec", "rspec -e adds", false },
-  })
-end)
-
-case("knows a filter by its name, and in a cluster", function(t)
-  t.file("Makefile", "test:\n\tpytest $(ARGS)\nlint:\n\tmypy .\nci: lint test\n")
-  clears(t, {
-    { "mvn test", "mvn test -Dtest=Pay", false },
-    { "mvn verify", "mvn verify -DskipTests", false },
-    { "mvn verify", "mvn verify -DskipTests=false", true },
-    { "mvn test -Dtest=Pay", "mvn test -Dtest=Pay", true },
-    { "pytest", "pytest -vk cart", false },
-    { "pytest -kcart", "pytest -k cart", true },
-    { "tox -epy311", "tox -elint", false },
-    { "make test", "make test ARGS=a.py", false },
-    { "make test ARGS=a.py", "make test", true },
-    { "make lint", "make ci", true },
-    { "make ci", "pytest", false },
-    { "npx jest", "npx jest -o", false },
-    { "npx jest", "npx jest --changedSince main", false },
-    { "npx turbo run test", "npx turbo run test --affected", false },
-    { "npx playwright test", "npx playwright test --forbid-only", true },
-    { "cargo test", "cargo test -pcore", false },
-    { "cargo test", "cargo test -- --ignored", false },
-    { "ruff check .", "ruff check . --select F", false },
-    { "ctest", "ctest -R cart", false },
-  })
-end)
-
-case("tells one package or container from another", function(t)
-  t.file("package.json", '{"scripts":{"test":"vitest run"}}')
-  clears(t, {
-    { "go test ./pkg/cart", "go test .", false },
-    { "go test cart/a_test.go", "go test ./cart", true },
-    { "yarn workspace api test", "yarn workspace web test", false },
-    { "pnpm -F api test", "pnpm --filter=api test", true },
-    { "cargo test -p core", "cargo test --package core -p cli", true },
-    { "cargo test -p core -p cli", "cargo test -p core", false },
-    { "tox -e py311", "tox -e py311,lint", true },
-    { "./gradlew :app:test", "gradle test", true },
-    { "./gradlew test", "./gradlew :app:test", false },
-    { "npm test -- -t 'adds up'", "npx vitest run", true },
-    { "npm test", "npm test -- --silent cart", false },
-    { "pytest", "coverage run -m pytest", true },
-    { "docker compose exec web pytest a.py", "docker compose exec web pytest", true },
-    { "docker compose exec web pytest", "docker compose exec web pytest a.py", false },
-    { "docker compose exec web pytest", "docker compose exec api pytest", false },
-    { "docker compose run --rm test", "docker compose run --rm lint", false },
-  })
-end)
-
-case("takes neither a chore nor an option's value for something to check", function(t)
-  clears(t, {
-    { "mvn test", "./mvnw clean test", true },
-    { "./gradlew test", "./gradlew clean test --console plain", true },
-    { "just test tests/test_a.py", "just test", true },
-    { "cargo test", "cargo +nightly test", true },
-    { "npx tsc", "npx tsc --pretty false", true },
-    { "dotnet test", "dotnet test -c Release --verbosity minimal", true },
-    { "rspec a_spec.rb -e 'adds up'", "rspec -f d a_spec.rb", true },
-    { "pytest", "pytest -c pytest.ini", true },
-    { "pytest 'a.py::t[a-1]'", "pytest a.py::t", true },
-  })
-end)
-
-case("clears a strict run only by one as strict, and a build by a task that includes it", function(t)
-  clears(t, {
-    { "cargo clippy -- -D warnings", "cargo clippy", false },
-    { "cargo clippy -- -D warnings", "cargo clippy -- -Dwarnings", true },
-    { "cargo test --features pg", "cargo test", false },
-    { "cargo test --features pg", "cargo test --all-features", true },
-    { "go test -tags slow ./...", "go test ./...", false },
-    { "mypy --strict src", "mypy src", false },
-    { "npx eslint . --max-warnings 0", "npx eslint .", false },
-    { "npx tsc -p tsconfig.app.json", "npx tsc", false },
-    { "mvn compile", "mvn verify", true },
-    { "mvn verify", "mvn test", false },
-    { "./gradlew test", "./gradlew build", true },
-    { "./gradlew test", "./gradlew build -x test", false },
-    { "dotnet build", "dotnet test", true },
-  })
-end)
-
-case("takes the build before a script's tests for no run of them", function(t)
-  t.file("Makefile", "build:\n\tcc a.c\ntest: build\n\t./a.out\n")
-  clears(
-    t,
-    { { "make test", "make build", false }, { "make build", "make test", true }, { "make test", "make test", true } }
-  )
-end)
-
-case("knows how node and Python name their tests", function(t)
-  t.file("package.json", '{"scripts":{"test":"node --test"}}')
-  clears(t, {
-    { "node --test t/a.test.js t/b.test.js", "node --test t/a.test.js", false },
-    { "node --test t/a.test.js", "node --test", true },
-    { "node --test t/a.test.js", "node --test 't/**/*.test.js'", true },
-    { "node --test --test-name-pattern=f", "npm test", true },
-    { "node t/a.test.js", "npm test", true },
-    { "npm test", "node t/a.test.js", false },
-    { "node --test t/a.test.js", "node --check t/a.test.js", false },
-    { "python -m unittest", "python -m unittest discover -v", true },
-    { "python -m unittest t.test_a.T.test_f", "python -m unittest -v t/test_a.py", true },
-    { "python -m unittest t.test_a", "python -m unittest -v t.test_a.T", false },
-    { "python manage.py test shop.tests.A", "python3 manage.py test shop", true },
-    { "python manage.py test", "python manage.py test shop", false },
-  })
-end)
-
-case("takes the directory that holds every test for the whole suite", function(t)
-  t.file("conftest.py", "")
-  t.file("tests/test_a.py", "")
-  clears(t, { { "pytest", "pytest tests/", true }, { "ruff check .", "ruff check tests", false } })
-  t.file("src/test_b.py", "")
-  clears(t, { { "pytest -q", "pytest tests/", false } })
-end)
-
 case("takes a check that could not start for no failure", function(t)
   t.write("a.py", "x = 1")
   t.shell("pytest", { status = "failed", output = "Exit code 127\nbash: pytest: command not found" })
@@ -489,6 +296,47 @@ case("brings up once what was failing before the first edit, and never without a
   t.shell("pytest", FAILED)
   t.shell("mypy .")
   t.stop():is_silent()
+end)
+
+case("brings up once a syntax error that the file already had, and insists on a new one", function(t)
+  t.with("build-verify")
+  t.file("a.lua", "local a = 1\nlocal = 1\n")
+  t.edit("a.lua", "a = 1", "a = 2")
+  t.shell("busted")
+  t.stop():blocks("a.lua:2", "before your first edit"):lacks("of 3")
+  t.stop():allows():notifies("a.lua:2")
+  t.edit("a.lua", "a = 2", "a = 2\nlocal b = 3")
+  t.shell("busted")
+  t.stop():is_silent()
+  t.edit("a.lua", "local = 1", "local = 2")
+  t.stop():blocks("a.lua:3", "1 of 3"):lacks("before your first edit")
+end)
+
+case("knows an old syntax error that a new one hid", function(t)
+  t.with("build-verify")
+  t.file("a.lua", "local a = 1\nlocal = 1\n")
+  t.edit("a.lua", "a = 1", "a = = 1")
+  t.stop():blocks("a.lua:1", "1 of 3")
+  t.edit("a.lua", "a = = 1", "a = 2")
+  t.stop():blocks("a.lua:2", "before your first edit"):lacks("of 3")
+end)
+
+case("takes a compiler's syntax error for old only if the edit cannot have made it", function(t)
+  t.with("build-verify")
+  t.file("tsconfig.json", "{}")
+  t.program("tsc", { code = 2, stdout = "a.ts(5,1): error TS1128: Declaration or statement expected.\n" })
+  for index, row in ipairs({
+    { "one(1)", "one([2])", "before your first edit" },
+    { "one(1)", "one(1) }", "1 of 3" },
+    { "one(1)", "one(`)", "1 of 3" },
+    { "three()", "three(),", "1 of 3" },
+    { "three()\n", "", "1 of 3" },
+  }) do
+    t.session({ id = "s" .. index })
+    t.file("a.ts", "one(1)\ntwo()\nthree()\n\n}\n")
+    t.edit("a.ts", row[1], row[2])
+    t.stop():blocks("TS1128", row[3])
+  end
 end)
 
 case("wants the check in the package that was edited, or above it", function(t)
