@@ -7,9 +7,11 @@ use rusqlite::{
     ToSql, params,
     types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef},
 };
-use sha2::{Digest, Sha256};
 
-use super::{Key, Kind, State, Store, Why, join, split, store::damaged};
+use super::{
+    Key, Kind, State, Store, Why, join, split,
+    store::{self, damaged},
+};
 
 // A value is stored as its place in these lists, so they only grow at the end.
 const KINDS: [Kind; 3] = [Kind::File, Kind::Link, Kind::Directory];
@@ -71,12 +73,12 @@ impl Store {
     }
 
     pub(super) fn list(&mut self, path: &[u8], directory: &Directory) -> Result<()> {
-        let (mut files, mut waiting, mut digest) = (0_i64, 0_i64, Sha256::new());
+        let (mut files, mut waiting, mut digested) = (0_i64, 0_i64, Vec::with_capacity(64 * directory.entries.len()));
         for (name, entry) in &directory.entries {
             let Some(state) = entry.file() else { continue };
             (files, waiting) = (files + 1, waiting + i64::from(entry.is_waiting()));
             for part in [name, &[0, state.kind as u8][..], &state.mode.to_le_bytes(), &state.hash] {
-                digest.update(part);
+                digested.extend_from_slice(part);
             }
         }
         let old = self.rows("SELECT files, waiting FROM listing WHERE path = ?", [path], |row| row.try_into())?.pop();
@@ -85,7 +87,7 @@ impl Store {
             Some(_) => "UPDATE listing SET files = ?2, waiting = ?3, digest = ?4, entries = ?5 WHERE path = ?1",
             None => "INSERT INTO listing VALUES (?, ?, ?, ?, ?)",
         };
-        self.execute(sql, params![path, files, waiting, &digest.finalize()[..], directory.encode()])?;
+        self.execute(sql, params![path, files, waiting, &store::hash(&digested)[..], directory.encode()])?;
         let (old_files, old_waiting): (i64, i64) = old.unwrap_or_default();
         self.facts.files += files - old_files;
         self.facts.waiting += waiting - old_waiting;
@@ -126,6 +128,7 @@ impl Store {
 impl Directory {
     fn encode(&self) -> Vec<u8> {
         let mut bytes = [&self.stamp.to_le_bytes()[..], &self.rules.to_le_bytes(), &[self.is_complete.into()]].concat();
+        bytes.reserve(80 * self.entries.len());
         for (name, entry) in &self.entries {
             let flags = [entry.state.is_some(), entry.is_absent, entry.is_ignored, entry.is_young];
             bytes.extend_from_slice(name);

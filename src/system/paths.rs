@@ -60,8 +60,9 @@ pub fn real(path: &Path) -> io::Result<PathBuf> {
 
 /// `path` from `base`, with `.` and `..` folded away. The disk is not consulted.
 pub fn normalize(base: &Path, path: impl AsRef<Path>) -> PathBuf {
-    let mut result = PathBuf::new();
-    for component in usual(base).join(usual(path.as_ref())).components() {
+    let joined = usual(base).join(usual(path.as_ref()));
+    let mut result = PathBuf::with_capacity(joined.as_os_str().len());
+    for component in joined.components() {
         match component {
             Component::CurDir => {}
             Component::ParentDir => drop(result.pop()),

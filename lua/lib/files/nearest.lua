@@ -23,7 +23,7 @@ end
 local function marker_in(directory, markers)
   for _, marker in ipairs(markers) do
     local name, text = marker:match("^([^#]*)#?(.*)")
-    local file = mewkit.path.join(directory, name)
+    local file = directory .. "/" .. name
     if mewkit.fs.exists(file) and (text == "" or (mewkit.fs.read(file) or ""):find(text, 1, true)) then
       return name
     end
