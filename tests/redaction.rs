@@ -71,6 +71,9 @@ fn every_format_of_secret_file_is_known() {
         ("u/.env", "HASH_SALT={}\n", "Wk7Zr4Tm9Yb3Nc6Hd1Jv8Qx2", "HASH_SALT"),
         ("v/.env", "NEO4J_AUTH=neo4j/{}\n", "Wk2!zq9Lm4", "NEO4J_AUTH"),
         ("w/.env", "ALERTS=https://example.com/hooks/t1/{}/send\n", "Yb3Nc6Hd1Jv8Qx2Wk7Zr4Tm9", "ALERTS"),
+        ("x/.env", "mailer={}\n", "7be41c09d5a2f8366e0b9c14a7d3f582", "mailer"),
+        ("y/secrets.yml", "production:\n  pusher: {}\n", "c04e9a71f3b85d260a7c1e94b6f2d83851ae07c9", "pusher"),
+        ("z/secrets.json", r#"{"weatherApi":"{}"}"#, "5d92b7e0a4c1f6380d7e2a95c3b8f146", "weatherApi"),
         ("secrets/session", "{}\n", "Qz7Xk2Wv9Jm4Rb8Tn3Yc6A==", "session"),
     ];
     cases.iter().for_each(|(file, content, value, _)| _ = project.write(file, content.replace("{}", value)));
@@ -139,6 +142,10 @@ fn ids_public_keys_and_keys_to_look_up_by_stay() {
         ("c/.env", "NEXT_PUBLIC_STORAGE_KEY={}\n", "acme-theme-v2"),
         ("d/.env", "CAPTCHA_SITE_KEY={}\n", "Hd1Jv8Qx2Wk7Zr4Tm9Yb3Nc6"),
         ("e/.env", "GIT_COMMIT={}\n", "3f6052c9e4a7b1d8f3c69f2c4e7a1b8d52c9e4a7"),
+        ("f/secrets.yml", "cloudflare_zone: {}\n", "1b8d3f6052c9e4a79f2c4e7ab1d8f3c6"),
+        ("g/secrets.yml", "checksum: {}\n", "52c9e4a7b1d8f3c69f2c4e7a1b8d3f60"),
+        ("h/secrets.yml", "revision: {}\n", "e4a7b1d8f3c69f2c4e7a1b8d52c9e4a73f6052c9"),
+        ("i/secrets.yml", "tenant_ids:\n  - {}\n", "b1d8f3c69f2c4e7a1b8d3f6052c9e4a7"),
         ("secrets.json", r#"{"range_key":"{}"}"#, "createdAtTimestamp"),
         ("secrets.yaml", "key: {}\n", "billing-production"),
     ];
@@ -146,6 +153,55 @@ fn ids_public_keys_and_keys_to_look_up_by_stay() {
     project.set("GIT_CONFIG_KEY_0", "safe.directory");
     let output = cases.map(|(.., value)| value).join(" ") + " safe.directory";
     assert_eq!(shown(&project, &output), output);
+}
+
+#[test]
+fn what_a_terraform_state_marks_as_sensitive_is_hidden() {
+    let project = project();
+    let [marked, unmarked, nested, output] =
+        ["k7!Qz#2w(Lm9&x_R", "{v4%Tn8=b@Wj3*h}", "plum-otter-4412", "fig!heron!907"];
+    let plain = ["eu-central-1a", "9f2c4e7a1b8d3f6052c9e4a7b1d8f3c6", "shop-db.internal", "x3k9q2zw", "!#$%&*()-_=+"];
+    let path =
+        json!([{ "type": "get_attr", "value": "env" }, { "type": "index", "value": { "value": 1, "type": "number" } }]);
+    let resource = |kind, attributes, sensitive| json!({ "type": kind, "instances": [{ "attributes": attributes, "sensitive_attributes": sensitive }] });
+    let state = json!({
+        "version": 4,
+        "terraform_version": "1.9.0",
+        "outputs": { "login": { "value": output, "sensitive": true }, "host": { "value": plain[2] } },
+        "resources": [
+            resource("random_password", json!({ "result": marked, "override_special": plain[4] }), json!([[{ "type": "get_attr", "value": "result" }]])),
+            resource("random_password", json!({ "result": unmarked }), json!([])),
+            resource("random_string", json!({ "result": plain[3] }), json!([])),
+            resource("shop_app", json!({ "env": [plain[0], nested], "build": plain[1] }), json!([path])),
+        ],
+    });
+    project.write("infra/terraform.tfstate", state.to_string());
+    let hidden = "[REDACTED:result] [REDACTED:result] [REDACTED:env] [REDACTED:login]";
+    assert_eq!(shown(&project, &[marked, unmarked, nested, output].join(" ")), hidden);
+    assert_eq!(shown(&project, &plain.join(" ")), plain.join(" "));
+}
+
+#[test]
+fn a_private_keys_header_takes_no_ordinary_line_with_it() {
+    let project = project();
+    let [begin, end] = ["BEGIN", "END"].map(|word| format!("-----{word} RSA PRIVATE KEY-----"));
+    let commits = "3f6052c9e4a7b1d8f3c69f2c4e7a1b8d52c9e4a7 Fix it\ne4a7b1d8f3c69f2c4e7a1b8d52c9e4a73f6052c9 Test it";
+    for text in [
+        format!("expected {begin}\n2 tests failed\n{commits}\n"),
+        format!("{begin}\n{commits}\n{end}\n"),
+        format!("a.py:1:HEAD = '{begin}'\n/home/runner/work/shop/src/keys/loader\nFAILED\nb.py:9:TAIL = '{end}'\n"),
+    ] {
+        assert_eq!(shown(&project, &text), text);
+    }
+    let line =
+        |seed: u8| STANDARD.encode(Vec::from_iter((1..49).map(|it: u8| it.wrapping_mul(it ^ seed).wrapping_mul(167))));
+    let (one, two, marker) = (line(91), line(53), "[REDACTED:PRIVATE-KEY]");
+    let numbered = format!("1\t{begin}\n2\t{one}\n3\t{two}\n4\tQz7Xk2==\n5\t{end}\nok");
+    assert_eq!(shown(&project, &numbered), format!("1\t{marker}\nok"));
+    let mixed = |[one, two, tail]: [&str; 3]| {
+        format!("{begin}\nretry 1\nlog: {one}\nretry 2\nretry 3\nlog: {two}\nlog: {tail}\n{end}")
+    };
+    assert_eq!(shown(&project, &mixed([&one, &two, "Qz7Xk2=="])), mixed([marker; 3]));
 }
 
 #[test]

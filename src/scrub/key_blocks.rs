@@ -13,27 +13,86 @@ use super::{
 const DASHES: &str = "-----";
 /// `-----BEGIN` in base64.
 const ENCODED_BEGIN: &str = "LS0tLS1CRUdJTi";
+/// The fields that may stand between a header and its key.
+const FIELDS: [&str; 6] = ["Proc-Type:", "DEK-Info:", "Version:", "Comment:", "Charset:", "Hash:"];
+/// No line of a key is shorter, but for its last.
+const SHORTEST_LINE: usize = 32;
+
+/// Whether a run of base64 can be a line of a key.
+type IsKey = fn(&[u8]) -> bool;
 
 pub fn find(text: &[u8]) -> Vec<Secret> {
-    let armoured = memmem::find_iter(text, "-----BEGIN ").filter_map(|start| armoured(text, start));
+    let armoured = memmem::find_iter(text, "-----BEGIN ").filter_map(|start| armoured(text, start)).flatten();
     let encoded = memmem::find_iter(text, ENCODED_BEGIN).filter_map(|start| encoded(text, start));
     let putty = memmem::find_iter(text, "Private-Lines:").filter_map(|start| {
         let body = start + "Private-Lines:".len();
-        key_lines(text, body, 12)
+        key_lines(text, body, 12, is_random_base64)
     });
     armoured.chain(encoded).chain(putty).map(|range| Secret { kind: "PRIVATE-KEY", range }).collect()
 }
 
-fn armoured(text: &[u8], start: usize) -> Option<Range<usize>> {
+/// The whole block; or the key's own lines, where other text stands among them.
+fn armoured(text: &[u8], start: usize) -> Option<Vec<Range<usize>>> {
     let after_dashes =
         |from: usize| Some(from + memmem::find(window(text, from, 64), DASHES.as_bytes())? + DASHES.len());
     let body = after_dashes(start + DASHES.len())?;
-    is_private(&text[start..body]).then_some(())?;
+    let header = Some(&text[start..body]).filter(|header| is_private(header))?;
+    let is_key: IsKey = if looks::contains(header, "Static key") { looks::is_hex } else { is_random_base64 };
     let next = body + memmem::find(&text[body..], DASHES.as_bytes()).unwrap_or(text.len() - body);
-    if text[next..].starts_with(b"-----END") && is_key_material(&text[body..next]) {
-        return Some(start..after_dashes(next + DASHES.len()).unwrap_or(next));
+    let (end, stop) = if text[next..].starts_with(b"-----END") && is_key_material(&text[body..next]) {
+        (after_dashes(next + DASHES.len()).unwrap_or(next), next)
+    } else {
+        key_lines(&text[..next], body, 100, is_key).map(|lines| (lines.end, lines.end))?
+    };
+
+    let (mut pieces, mut has_other_text, mut follows_key) = (Vec::new(), false, false);
+    let lines = lines(text, body..stop);
+    for (index, line) in lines.iter().enumerate() {
+        let all = Vec::from_iter(runs(text, line.clone()));
+        let keys = Vec::from_iter(all.iter().filter(|it| it.len() >= SHORTEST_LINE && is_key(&text[(*it).clone()])));
+        let is_tail = |it: &&Range<usize>| text[it.end - 1] == b'=' || looks::is_opaque(&text[(*it).clone()]);
+        pieces.extend(
+            keys.iter().copied().chain(all.last().filter(|it| follows_key && keys.is_empty() && is_tail(it))).cloned(),
+        );
+        // The last line is what stands before the end marker, and the one before it may be a checksum.
+        let is_part = !keys.is_empty() || follows_key || (!pieces.is_empty() && index + 2 >= lines.len());
+        has_other_text |= !is_part && !is_filler(&text[line.clone()]);
+        follows_key = !keys.is_empty();
     }
-    Some(start..key_lines(&text[..next], body, 100)?.end)
+    let is_one_word = text[body..stop].trim_ascii().iter().all(|byte| looks::is_base64(*byte));
+    Some(if has_other_text && !is_one_word { pieces } else { Vec::from_iter(Some(start..end)) })
+}
+
+/// Hashes are in one letter case, and paths and identifiers are made of words.
+fn is_random_base64(run: &[u8]) -> bool {
+    let run = window(run, 0, 128);
+    let has_both_cases = run.iter().any(u8::is_ascii_uppercase) && run.iter().any(u8::is_ascii_lowercase);
+    has_both_cases && looks::is_random(run) && !looks::is_words(run)
+}
+
+/// Quotes, line numbers and the like, or one of a block's fields.
+fn is_filler(line: &[u8]) -> bool {
+    line.iter().filter(|byte| byte.is_ascii_alphabetic()).count() <= 2
+        || FIELDS.iter().any(|field| looks::contains(line, field))
+}
+
+/// A line ends at a line feed, or at the escape for one.
+fn lines(text: &[u8], within: Range<usize>) -> Vec<Range<usize>> {
+    let (mut lines, mut start) = (Vec::new(), within.start);
+    for at in within.clone().filter(|at| matches!(text[*at..within.end], [b'\n', ..] | [b'\\', b'n', ..])) {
+        lines.push(start..at);
+        start = at + if text[at] == b'\n' { 1 } else { 2 };
+    }
+    lines.push(start..within.end);
+    lines
+}
+
+fn runs(text: &[u8], mut rest: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let start = rest.start + text[rest.clone()].iter().position(|byte| looks::is_base64(*byte))?;
+        rest.start = start + run(&text[start..rest.end], looks::is_base64);
+        Some(start..rest.start)
+    })
 }
 
 fn is_private(header: &[u8]) -> bool {
@@ -49,10 +108,10 @@ fn is_key_material(body: &[u8]) -> bool {
 }
 
 /// The lines of base64 that begin within `reach` bytes of `from`.
-fn key_lines(text: &[u8], from: usize, reach: usize) -> Option<Range<usize>> {
+fn key_lines(text: &[u8], from: usize, reach: usize, is_key: IsKey) -> Option<Range<usize>> {
     let is_line = |start: &usize| {
-        let line = window(text, *start, 32);
-        run(line, looks::is_base64) == 32 && looks::oddness(line) >= 30
+        let length = run(window(text, *start, 128), looks::is_base64);
+        length >= SHORTEST_LINE && is_key(window(text, *start, length))
     };
     let start = (from..from + reach).find(is_line)?;
     let mut end = start;
@@ -60,7 +119,7 @@ fn key_lines(text: &[u8], from: usize, reach: usize) -> Option<Range<usize>> {
         let line = end + run(window(text, end, 24), |byte| byte.is_ascii_whitespace() || byte == b'\\');
         let line_end = line + run(&text[line..], looks::is_base64);
         let is_last = line_end > line && (text[line_end - 1] == b'=' || looks::is_opaque(&text[line..line_end]));
-        if line_end - line < 32 && !is_last {
+        if line_end - line < SHORTEST_LINE && !is_last {
             return Some(start..end);
         }
         end = line_end;

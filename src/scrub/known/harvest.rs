@@ -5,7 +5,10 @@ use std::collections::HashSet;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::Value as Json;
 
-use super::label::Label;
+use super::{
+    label::{Label, Source},
+    terraform,
+};
 use crate::scrub::{
     find_built_in, key_blocks,
     looks::{self, is_among},
@@ -38,7 +41,9 @@ impl Harvest {
     /// Reads any format that people keep secrets in. What one reading misses, another finds.
     pub fn file(&mut self, file_name: &str, content: &str) {
         if let Ok(json @ (Json::Object(_) | Json::Array(_))) = serde_json::from_str(content) {
-            return self.json(file_name, &json);
+            let Some(marked) = terraform::sensitive(&json) else { return self.json(file_name, &json, Source::File) };
+            marked.into_iter().for_each(|(name, value)| self.json(name, value, Source::Marked));
+            return self.json(file_name, &json, Source::State);
         }
         self.private_keys(file_name, content);
         let is_armoured = content.contains("-----BEGIN ");
@@ -56,7 +61,7 @@ impl Harvest {
                     let (above, given) = (heading.take(), given_name.take());
                     given_name = is_among(name.as_bytes(), NAMING).then(|| written.trim_matches(['"', '\'']));
                     let name = given.or(above).filter(|_| name == "value").unwrap_or(name);
-                    readings(written).iter().for_each(|text| self.named(name, text, true));
+                    readings(written).iter().for_each(|text| self.named(name, text, Source::File));
                 }
                 None if is_comment || is_armoured || line.starts_with('[') => {}
                 None if is_pgpass => self.password("password", line.splitn(5, ':').nth(4).unwrap_or_default(), ":"),
@@ -64,7 +69,9 @@ impl Harvest {
                 None if heading.is_none() && content.trim() == line => self.password(file_name, line, ""),
                 None => {
                     let name = heading.unwrap_or(file_name);
-                    readings(line.trim_end_matches("\"\"\"")).iter().for_each(|text| self.named(name, text, true));
+                    readings(line.trim_end_matches("\"\"\""))
+                        .iter()
+                        .for_each(|text| self.named(name, text, Source::File));
                 }
             }
             // As in a netrc file, where a password follows its word on the same line or the next.
@@ -84,7 +91,7 @@ impl Harvest {
 
     pub fn variable(&mut self, name: &str, text: &str) {
         if name != "PWD" {
-            self.named(name, text.trim(), false);
+            self.named(name, text.trim(), Source::Environment);
         }
     }
 
@@ -95,23 +102,26 @@ impl Harvest {
         self.0
     }
 
-    fn json(&mut self, name: &str, json: &Json) {
+    fn json(&mut self, name: &str, json: &Json, source: Source) {
         match json {
-            Json::String(text) => self.named(name, text.trim(), true),
-            Json::Array(items) => items.iter().for_each(|item| self.json(name, item)),
+            Json::String(text) => self.named(name, text.trim(), source),
+            Json::Array(items) => items.iter().for_each(|item| self.json(name, item, source)),
             // As in `"db_password": { "value": ... }` and `{ "name": "db_password", "value": ... }`.
             Json::Object(fields) => {
+                // A map that is marked as a whole also has hosts and user names, which its keys tell apart.
+                let source = if source == Source::Marked { Source::File } else { source };
                 let given = NAMING.iter().find_map(|field| fields.get(*field)?.as_str());
                 let name =
                     given.filter(|given| names::holds(given.as_bytes(), 0..given.len()).is_some()).unwrap_or(name);
-                fields.iter().for_each(|(key, it)| self.json(if key == "value" { name } else { key }, it))
+                fields.iter().for_each(|(key, it)| self.json(if key == "value" { name } else { key }, it, source))
             }
             _ => {}
         }
     }
 
     /// In a secret file a random value counts under any name; in the environment, only under a secret's.
-    fn named(&mut self, name: &str, text: &str, is_in_file: bool) {
+    fn named(&mut self, name: &str, text: &str, source: Source) {
+        let is_in_file = source != Source::Environment;
         if !is_in_file && names::holds(name.as_bytes(), 0..name.len()).is_none() && !text.contains("://") {
             return;
         }
@@ -120,8 +130,11 @@ impl Harvest {
         if text.contains("-----BEGIN ") {
             self.private_keys(name, text);
         } else if let Some(json) = is_structure.then(|| serde_json::from_str::<Json>(text).ok()).flatten() {
-            self.json(name, &json);
-        } else if label.makes_secret(text, is_in_file) && !is_place(text) {
+            self.json(name, &json, if is_in_file { source } else { Source::File });
+        } else if source == Source::Marked && looks::is_random(text.as_bytes()) && !is_place(text) {
+            // A generated password may look like a placeholder, as in `{a1$b}`.
+            self.keep(name, text, (format!("{name}="), ""));
+        } else if label.makes_secret(text, source) && !is_place(text) {
             self.password(name, text, &format!("{name}="));
             self.pieces(name, text);
         } else if !label.is_shown || text.contains("://") {
@@ -129,7 +142,7 @@ impl Harvest {
         }
         if !label.is_shown {
             label.keys_in_path(text).for_each(|key| self.password(name, key, ""));
-            decoded(text).filter(|_| is_in_file).inspect(|plain| self.named(name, plain.trim(), true));
+            decoded(text).filter(|_| is_in_file).inspect(|plain| self.named(name, plain.trim(), source));
         }
     }
 
@@ -184,16 +197,20 @@ impl Harvest {
         let unmasked = ["xxxxxx", "XXXXXX", "*"].iter().fold(text.to_owned(), |text, mask| text.replace(mask, " "));
         let mut words = unmasked.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
         let has_code = words.any(is_code) && !looks::is_blanked(unmasked.as_bytes());
-        let digits = bytes.iter().filter(|byte| byte.is_ascii_digit()).count();
-        let is_default =
-            digits == 0 && looks::parts(bytes).all(|it| is_among(it, DEFAULT_WORDS) || names::is_keyword(it));
-        if text.len() < 6 || (is_default && text.is_ascii()) || (!has_code && values::is_stand_in(bytes)) {
+        let is_default = !bytes.iter().any(u8::is_ascii_digit)
+            && looks::parts(bytes).all(|it| is_among(it, DEFAULT_WORDS) || names::is_keyword(it));
+        if (is_default && text.is_ascii()) || (!has_code && values::is_stand_in(bytes)) {
             return;
         }
-        let is_plain =
-            digits == text.len() || bytes.iter().all(|byte| byte.is_ascii_alphabetic() || b"_-. ".contains(byte));
+        self.keep(name, text, between);
+    }
+
+    fn keep(&mut self, name: &str, text: &str, between: (String, &'static str)) {
+        let bytes = text.as_bytes();
+        let is_plain = bytes.iter().all(u8::is_ascii_digit)
+            || bytes.iter().all(|byte| byte.is_ascii_alphabetic() || b"_-. ".contains(byte));
         let stands_out = text.len() >= if is_plain && !looks::is_opaque(bytes) { 12 } else { 8 };
-        if stands_out || !between.0.is_empty() {
+        if stands_out || (text.len() >= 6 && !between.0.is_empty()) {
             let name = name.chars().filter(|c| c.is_ascii_alphanumeric() || "_-.".contains(*c)).take(64).collect();
             self.0.push(Value { name, text: text.to_owned(), between: (!stands_out).then_some(between) });
         }

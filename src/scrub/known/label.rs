@@ -11,18 +11,34 @@ use crate::scrub::{
 const SHOWN_WORDS: &[&str] = &[
     "id", "hash", "sha", "digest", "fingerprint", "version", "certificate", "commit", "model", "address", "price", "sock",
 ];
+/// More such words, for hex digits outside a dotenv file.
+#[rustfmt::skip]
+const HEX_ID_WORDS: &[&str] = &[
+    "ids", "uuid", "guid", "uid", "oid", "account", "zone", "tenant", "org", "project", "namespace", "database", "workspace",
+    "checksum", "sum", "hashes", "md", "etag", "thumbprint", "fp", "serial", "rev", "revision", "ref", "tag", "release",
+    "build", "image",
+];
 const PUBLIC_WORDS: &[&str] = &["public", "pub", "publishable", "anon"];
 /// A key with one of these in its name goes to every browser.
 const IN_BROWSERS: [&str; 5] = ["NEXT_PUBLIC_", "EXPO_PUBLIC_", "ANON_KEY", "PUBLISHABLE_KEY", "SITE_KEY"];
 /// Addresses of these kinds let in whoever knows them.
 const SECRET_ADDRESSES: [&str; 6] = ["hook", "rpc", "ping", "heartbeat", "telegram", "notify"];
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Environment,
+    File,
+    /// A file that a tool fills with ids and hashes, and in which it marks the secrets.
+    State,
+    Marked,
+}
+
 pub struct Label<'a> {
     name: &'a str,
     holds: Option<Holds>,
     pub is_shown: bool,
     last_word: &'a [u8],
-    /// In capitals, as in a dotenv file. Other files hold structures, in which `key` and hex digits mean little.
+    /// In capitals, as in a dotenv file. Other files hold structures, in which `key` means little.
     is_variable: bool,
     is_for_browsers: bool,
 }
@@ -40,14 +56,20 @@ impl<'a> Label<'a> {
         Label { name, holds, is_shown, last_word, is_variable, is_for_browsers }
     }
 
-    pub fn makes_secret(&self, text: &str, is_in_file: bool) -> bool {
+    pub fn makes_secret(&self, text: &str, source: Source) -> bool {
+        let is_in_file = source != Source::Environment;
         let is_named = match self.holds {
+            _ if source == Source::Marked => true,
             _ if self.is_for_browsers => false,
             Some(Holds::Password | Holds::Token) => true,
             Some(_) => names::is_keyword(self.last_word) && !self.is_lookup(text, is_in_file),
             None => false,
         };
-        is_named || (!self.is_shown && (is_in_file || self.holds == Some(Holds::Key)) && self.is_generated(text))
+        let is_id = || looks::parts(self.name.as_bytes()).any(|word| is_among(word, HEX_ID_WORDS));
+        let is_generated = || {
+            is_opaque_word(text) || (is_long_hex(text) && (self.is_variable || (source == Source::File && !is_id())))
+        };
+        is_named || (!self.is_shown && (is_in_file || self.holds == Some(Holds::Key)) && is_generated())
     }
 
     /// Whether a mere `key` is one to look something up by: a stored file's, or outside a dotenv file plain words.
@@ -57,13 +79,6 @@ impl<'a> Label<'a> {
             && !looks::is_random(text.as_bytes())
             && !looks::parts(text.as_bytes()).any(names::is_keyword);
         is_among(self.last_word, &["key"]) && (is_file || (is_wordy && !(self.is_variable && is_in_file)))
-    }
-
-    fn is_generated(&self, text: &str) -> bool {
-        let bytes = text.as_bytes();
-        let is_hex = self.is_variable && text.len() >= 32 && bytes.iter().all(u8::is_ascii_hexdigit);
-        let is_one_word = bytes.iter().all(|byte| looks::is_base64(*byte) || b"_-.".contains(byte));
-        text.len() >= 20 && is_one_word && (looks::is_opaque(bytes) || is_hex)
     }
 
     /// The keys in a URL's path. Ids look the same, so it must be a webhook or its like, or end in `/v2/KEY`.
@@ -78,7 +93,16 @@ impl<'a> Label<'a> {
             [.., version, _] if matches!(version.as_bytes(), [b'v', b'0'..=b'9']) => parts.len() - 1,
             _ => parts.len(),
         };
-        let is_key = |part: &&str| self.is_generated(part) || (part.len() >= 32 && looks::is_hex(part.as_bytes()));
+        let is_key = |part: &&str| is_opaque_word(part) || (part.len() >= 32 && looks::is_hex(part.as_bytes()));
         parts.into_iter().skip(first).filter(is_key)
     }
+}
+
+fn is_opaque_word(text: &str) -> bool {
+    let is_one_word = text.bytes().all(|byte| looks::is_base64(byte) || b"_-.".contains(&byte));
+    text.len() >= 20 && is_one_word && looks::is_opaque(text.as_bytes())
+}
+
+fn is_long_hex(text: &str) -> bool {
+    text.len() >= 32 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

@@ -5,6 +5,7 @@ mod files;
 mod harvest;
 mod label;
 mod search;
+mod terraform;
 
 use std::{
     collections::HashSet,
