@@ -14,11 +14,13 @@ local LOSSES = {
   unsaved = { "destroy what no commit or snapshot holds: %s", "Commit that, or move it aside, first." },
   unset = { "delete from the top of the disk if the variable in %s is empty", "Write the path out." },
   branch = { "overwrite or delete %s on the server, which others build on", "Push a new commit or another branch." },
+  ref = { "overwrite or delete a branch or tag on the server (`%s`)", "Use `git push`, from a clone that has it." },
   stash = { "drop stashed work, which no snapshot holds (`%s`)", "Leave the stash, or use `git stash pop`." },
   history = { "erase the commits from which git recovers lost work (`%s`)", "Work on a fresh clone instead." },
   database = { "drop or empty a database (`%s`)", "Use a test database instead." },
   service = { "delete infrastructure, or data that is stored elsewhere (`%s`)", "Show a plan or a dry run first." },
   machine = { "erase a disk, or a part of this machine's setup (`%s`)", "Show the user the command." },
+  replacement = { "replace all the scheduled jobs (`%s`)", "Add to them: `(crontab -l; echo JOB) | crontab -`." },
 }
 
 ---@param event mewkit.Event

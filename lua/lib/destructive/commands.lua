@@ -24,6 +24,8 @@ local function position(choices, args, from)
       local head, tail = choice:match("^(.-)%*(.*)$")
       if arg == choice or (head and arg:sub(1, #head) == head and arg:sub(#arg - #tail + 1) == tail) then
         return index
+      elseif head == "" and tail:sub(-1) == "*" and arg:find(tail:sub(1, -2), 1, true) then
+        return index
       end
     end
   end
@@ -57,11 +59,28 @@ local function fits_any(row, args)
   return false
 end
 
+---@param command mewkit.Command
+---@param line mewkit.Command[]
+---@return boolean
+local function follows_listing(command, line)
+  local is_listed = false
+  for _, earlier in ipairs(line) do
+    if earlier == command then
+      break
+    elseif earlier.program == command.program and earlier.flags["-l"] then
+      -- A list that is only shown is not what the replacement is made from.
+      is_listed = is_listed or earlier.status == "piped" or earlier.writes[1] ~= nil
+    end
+  end
+  return is_listed
+end
+
 ---@param event mewkit.Event
 ---@param command mewkit.Command
+---@param line mewkit.Command[] The commands that it stands among.
 ---@param depth integer
 ---@return string? kind
-local function kind_of(event, command, depth)
+local function kind_of(event, command, line, depth)
   for _, redirect in ipairs(command.redirects) do
     if redirect.operator:find(">") and position(programs.DISK, { redirect.target }, 1) then
       return "machine"
@@ -83,8 +102,9 @@ local function kind_of(event, command, depth)
   for _, row in ipairs(args[#args] ~= "-h" and programs.of(command.program) or {}) do
     local kind = row[2]
     if kind == "runner" then
-      for _, inner in ipairs(depth < MAX_DEPTH and elsewhere.commands(command) or {}) do
-        local lost = kind_of(event, inner, depth + 1) or (elsewhere.deletes(command, inner) and "service")
+      local started = depth < MAX_DEPTH and elsewhere.commands(command) or {}
+      for _, inner in ipairs(started) do
+        local lost = kind_of(event, inner, started, depth + 1) or (elsewhere.deletes(command, inner) and "service")
         if lost and not (lost == "database" and queries.is_for_tests(event, command)) then
           return lost
         end
@@ -92,12 +112,14 @@ local function kind_of(event, command, depth)
     elseif kind == "launcher" then
       local at = command.args[1] == "run" and 2 or 1
       local inner = { program = command.args[at] or "", args = table.move(command.args, at + 1, #command.args, 1, {}) }
-      local lost = depth < MAX_DEPTH and kind_of(event, setmetatable(inner, { __index = command }), depth + 1)
+      local lost = depth < MAX_DEPTH and kind_of(event, setmetatable(inner, { __index = command }), {}, depth + 1)
       if lost then
         return lost
       end
     elseif kind == "request" then
       return elsewhere.requests_deletion(command) and "service" or nil
+    elseif kind == "replacement" then
+      return fits_any(row, args) and not follows_listing(command, line) and kind or nil
     elseif kind == "query" and queries.are_run_by(command) or fits_any(row, args) then
       if kind ~= "query" and kind ~= "database" then
         return kind
@@ -112,7 +134,7 @@ end
 ---@param command mewkit.Command
 ---@return destructive.Loss?
 function M.loss(event, command)
-  local kind = kind_of(event, command, 0)
+  local kind = kind_of(event, command, event.commands, 0)
   if kind and not (command.git and places.is_scratch(event, command.git.cwd)) then
     return { kind = kind, what = command.program .. " " .. table.concat(command.args, " ") }
   end

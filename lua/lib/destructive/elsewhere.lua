@@ -3,7 +3,6 @@ local among = require("lib.among")
 local mewkit = require("mewkit")
 local places = require("lib.destructive.places")
 local programs = require("lib.destructive.programs")
-local shared = require("lib.destructive.shared")
 local shell_line = require("lib.files.shell-line")
 
 local M = {}
@@ -72,8 +71,7 @@ function M.requests_deletion(command)
   for _, arg in ipairs(command.args) do
     deletes = deletes or among("delete -xdelete --request=delete --method=delete", arg:lower())
     if command.program == "gh" then
-      local rest = arg:match("^/?repos/[^/]+/[^/]+(.*)")
-      aimed = aimed or rest == "" or shared.by_name(rest and rest:match("^/git/refs/heads/(.+)") or "")
+      aimed = aimed or arg:gsub("^https://[^/]+", ""):find("^/?repos/[^/]+/[^/]+$") ~= nil
     else
       local host = arg:gsub("//[^/]*@", "//"):match("^https?://([^/:]+)")
       aimed = aimed or (host ~= nil and not is_local(host))

@@ -4,6 +4,7 @@
 -- order; options may stand anywhere. `a|b` is either, `*` is any text, and `!a` must be absent. An empty form
 -- always fits. Four kinds need no form: a "query" is read from the arguments and input, a "request" is HTTP, a
 -- "runner" starts a command elsewhere, and a "launcher" starts the installed program that its first word names.
+-- A "replacement" is no loss when the line has passed on what the same program lists with `-l`.
 local M = {}
 
 local DISK =
@@ -70,6 +71,9 @@ local ROWS = {
   { "firebase", "service",
     "firestore:delete|database:remove|*:databases:delete|hosting:sites:delete|functions:delete" },
   { "gh glab", "service", "repo|release delete", "repo sync --force" },
+  { "gh", "ref", "api *git/refs/* -xdelete|--method=delete|delete",
+    "api *git/refs/* -fforce=true|--field=force=true|force=true|--input|--input=*",
+    "api graphql *deleteref(*|*updateref(*|*updaterefs(*" },
   { "npm pnpm", "service", "unpublish" },
   { "kafka-topics kafka-topics.sh", "service", "--delete" },
   { "rabbitmqctl", "service", "reset|force_reset|purge_queue|delete_vhost" },
@@ -89,6 +93,7 @@ local ROWS = {
   { "zfs zpool btrfs tmutil", "machine", "destroy|delete" },
   { "lvremove vgremove pvremove format-volume clear-disk remove-partition", "machine", "" },
   { "crontab userdel", "machine", "-r|--remove" },
+  { "crontab", "replacement", "!-l|-e|-t|-v|-n" },
 }
 
 M.DISK = DISK

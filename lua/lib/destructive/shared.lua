@@ -8,7 +8,7 @@ local NAMES = "main master trunk develop development dev staging production prod
 
 ---@param branch string
 ---@return boolean
-function M.by_name(branch)
+local function by_name(branch)
   return among(NAMES, branch) or branch:find("^releases?/") ~= nil or branch:find("^release%-v?%d") ~= nil
 end
 
@@ -17,7 +17,7 @@ end
 ---@param directory string
 ---@return boolean
 function M.in_repository(branch, directory)
-  if M.by_name(branch) then
+  if by_name(branch) then
     return true
   end
   local defaults = mewkit.git.read({ "for-each-ref", "--format=%(symref)", "refs/remotes/*/HEAD" }, { cwd = directory })
