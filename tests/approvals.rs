@@ -124,6 +124,26 @@ fn an_approval_ends_when_the_reviewed_code_is_committed_and_no_box_is_open() {
 }
 
 #[test]
+fn with_the_gates_off_an_approval_ends_without_a_review() {
+    for prompts in [&["##gates off"][..], &["##gates off", "##approve"]] {
+        let project = with_plan("- [ ] Form\n");
+        let tick = |old, new| project.write(PLAN, project.read(PLAN).replace(old, new));
+        prompts.iter().for_each(|prompt| _ = project.guard(&project.prompt(prompt)));
+        tick("[ ]", "[x]").commit_all();
+        assert_eq!(plan_status(&project)["state"], "approved", "no code is committed");
+        tick("[x]", "[ ]").write("a.py", "x").commit_all();
+        assert_eq!(plan_status(&project)["state"], "approved", "a box is open");
+        tick("[ ]", "[x]").write("b.py", "x");
+        assert_eq!(plan_status(&project)["state"], "approved", "code waits for a commit");
+        project.commit_all().guard(&project.prompt("##gates on"));
+        assert_has(write_source(&project).block(), &["is done"]);
+        assert_has(shell(&project, "git push").block(), &["a.py"]);
+        project.guard(&project.prompt("##approve"));
+        assert!(write_source(&project).is_silent());
+    }
+}
+
+#[test]
 fn leaving_the_branch_does_not_bring_the_approval_back() {
     let project = with_plan("# A\n");
     project.git(&["checkout", "-qb", "work"]);

@@ -72,6 +72,9 @@ local function approve(event, request)
   if not plan then
     return tell_both("no plan is approved: %s. `##approve` alone on its line means this session's plan.", problem)
   end
+  if gates.off_because() then
+    progress.waive_review(event)
+  end
   local effect = KEEPS
   if reviews.of(plan) then
     effect = effect .. " Its review is approved apart, with `##approve review`."
@@ -90,9 +93,10 @@ local function accept_from_plan_mode(event)
   return tell_both("the user approved the plan, which is saved as %s, now the active plan. %s", path, KEEPS)
 end
 
+---@param event mewkit.Event
 ---@param choice? string
 ---@return mewkit.Verdict
-local function switch_gates(choice)
+local function switch_gates(event, choice)
   if choice ~= "on" and choice ~= "off" then
     return { notify = "mewkit: type `##gates off` or `##gates on`." }
   elseif choice == "off" and modes.current().gates_stay_on then
@@ -105,6 +109,7 @@ local function switch_gates(choice)
   if problem then
     return tell_both("the gates are unchanged: %s", problem)
   elseif reason then
+    progress.waive_review(event)
     return tell_both("the plan and review gates are off for this session: %s.", reason)
   end
   return tell_both("the gates are on.")
@@ -119,7 +124,7 @@ return function(event)
   elseif name == "approve" then
     return approve(event, approval_request.read(event, argument))
   elseif name == "gates" then
-    return switch_gates(argument:lower():match("^[%s.!,;]*(%a+)"))
+    return switch_gates(event, argument:lower():match("^[%s.!,;]*(%a+)"))
   elseif event.accepted_plan and not gates.off_because() then
     return accept_from_plan_mode(event)
   elseif event.prompt and event.plan_mode and not gates.off_because() then

@@ -12,6 +12,7 @@ local MOST_KEPT = 40
 ---@field session? string Of a plan: where it was approved, unless in a terminal.
 ---@field hash? string Of a plan: its receipt's.
 ---@field unrelated? string[] Of a plan: the code that was uncommitted before it was first approved.
+---@field waived_at? string Of a plan: the commit at which the gates were first off under it; "" before any commit.
 ---@field verdict? string Of a review.
 ---@field code? mewkit.Snapshot Of a review.
 ---@field commit? string Of a review that is done: the commit that holds its code.
@@ -109,6 +110,29 @@ function M.add(kind, new)
   return problem
 end
 
+---@param kind mewkit.ApprovalKind
+---@param change fun(approval: mewkit.Approval)
+local function change_each(kind, change)
+  mewkit.fs.update(file_of(kind), function(text)
+    local approvals = decode(kind, text)
+    for _, approval in ipairs(approvals) do
+      change(approval)
+    end
+    return mewkit.json.encode(approvals)
+  end)
+end
+
+---Notes that a plan's work needs no review from this commit on.
+---@param given mewkit.Approval
+---@param commit string
+function M.waive_review(given, commit)
+  change_each("plans", function(approval)
+    if approval.plan == given.plan and approval.checkout == given.checkout then
+      approval.waived_at = approval.waived_at or commit
+    end
+  end)
+end
+
 ---Tells the approvals that belong with a plan's: its own and its reviews', but not where another checkout approved it.
 ---@param given mewkit.Approval
 ---@return fun(approval: mewkit.Approval): boolean
@@ -130,14 +154,10 @@ end
 function M.finish(given, commits)
   local belongs = M.same_work_as(given)
   for kind in pairs(FORMAT_1) do
-    mewkit.fs.update(file_of(kind), function(text)
-      local approvals = decode(kind, text)
-      for _, approval in ipairs(approvals) do
-        if belongs(approval) and not approval.done then
-          approval.done, approval.commit = true, approval.code and commits[approval.checkout or ""]
-        end
+    change_each(kind, function(approval)
+      if belongs(approval) and not approval.done then
+        approval.done, approval.commit = true, approval.code and commits[approval.checkout or ""]
       end
-      return mewkit.json.encode(approvals)
     end)
   end
 end

@@ -146,6 +146,26 @@ function M.is_committed(repository, snapshot, unrelated)
   return takers[1] ~= nil or not has_work, not has_work and snapshot.head or nil
 end
 
+---Whether code has been committed since a commit, and none waits.
+---@param repository mewkit.Repository
+---@param since? string nil is the time before the first commit.
+---@param unrelated string[] Paths that may stay behind.
+---@return boolean
+function M.is_settled_since(repository, since, unrelated)
+  local head, may_stay = repository.status.head, {}
+  for _, path in ipairs(unrelated) do
+    may_stay[path] = true
+  end
+  for _, path in ipairs(M.pending(repository)) do
+    if not may_stay[path] then
+      return false
+    end
+  end
+  -- It raises when that commit is gone.
+  local compared, paths = pcall(paths_between, repository, since, head)
+  return head ~= nil and compared and repository:only_code(paths)[1] ~= nil
+end
+
 ---The commits from elsewhere that have been merged in since `since`, or are being merged now.
 ---@param repository mewkit.Repository
 ---@param since? string

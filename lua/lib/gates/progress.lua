@@ -1,4 +1,5 @@
 -- Ends a plan's approval when its work is done: the reviewed code is committed, and no box is open.
+-- Once the gates have been off, any code counts.
 local approvals = require("lib.gates.approvals")
 local mewkit = require("mewkit")
 local plans = require("lib.gates.plans")
@@ -29,6 +30,33 @@ local function commits_of(plan, given)
   return commits
 end
 
+---@param plan mewkit.Plan
+---@param given mewkit.Approval
+---@return mewkit.Repository?
+local function repository_of(plan, given)
+  local checkout = approvals.checkout_of(given) or plan.root
+  return mewkit.fs.exists(checkout) and Repository.open(checkout) or nil
+end
+
+---@param plan mewkit.Plan
+---@param given mewkit.Approval
+---@return boolean
+local function is_committed_unreviewed(plan, given)
+  local repository = given.waived_at and not given.done and repository_of(plan, given)
+  local since = given.waived_at ~= "" and given.waived_at or nil
+  return repository and snapshot.is_settled_since(repository, since, given.unrelated or {}) or false
+end
+
+---For when the gates go off: nobody will approve a review, so the active plan must end without one.
+---@param event mewkit.Event
+function M.waive_review(event)
+  local plan, given = plans.active(event), approvals.current(event)
+  local repository = plan and given and plan.state == "approved" and repository_of(plan, given)
+  if given and repository then
+    approvals.waive_review(given, repository.status.head or "")
+  end
+end
+
 ---As `plans.active`, once the approval has been ended if it is due.
 ---@param event mewkit.Event
 ---@return mewkit.Plan? plan
@@ -43,7 +71,7 @@ function M.active(event)
     return plan, false
   end
   local given = approvals.current(event)
-  local commits = given and commits_of(plan, given)
+  local commits = given and (commits_of(plan, given) or is_committed_unreviewed(plan, given) and {})
   if given and commits then
     approvals.finish(given, commits)
     plan.state = "done"
