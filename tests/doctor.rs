@@ -284,3 +284,22 @@ fn checkers_are_listed_for_the_languages_in_the_project() {
     project.manifest("{ name = 'build-verify', enabled = false }");
     assert_has(&findings(&project, "pass"), &["build-verify is off"]);
 }
+
+#[test]
+fn a_forbid_entry_that_cannot_work_fails() {
+    let project = set_up("claude");
+    for (fields, problem) in [
+        ("on = 'Change', options = { regex = { '^', 'a(' } }", "unclosed group"),
+        ("on = 'Change', options = { txt = 'a' }", "unknown option `txt`"),
+        ("on = 'Change', options = { command = 'sudo' }", "give it `text` or `regex`"),
+        ("on = 'Change'", "give it `text` or `regex`"),
+    ] {
+        project.manifest(&format!("{{ name = 'rule', script = 'forbid', {fields} }}"));
+        assert_has(&findings(&project, "fail"), &["rule: ", problem]);
+    }
+    project.manifest(
+        "{ name = 'a', script = 'forbid', on = { 'Change', 'PreToolUse' }, options = { regex = 'a+', command = 'sudo' } },
+         { name = 'b', script = 'forbid', on = 'Change', options = { regex = '(' }, enabled = false }",
+    );
+    assert_eq!(findings(&project, "fail"), "");
+}

@@ -117,6 +117,10 @@ return function(event, options)
     end
   end
   if event.name == "Change" and (options.text or options.regex) then
+    -- A faulty pattern raises here, whatever the lines are, so `mewkit doctor` finds it.
+    for _, regex in ipairs(list(options.regex)) do
+      mewkit.regex.test(regex, "")
+    end
     return judge_change(event, options)
   elseif event.name ~= "PreToolUse" or not options.command then
     error('give it `text` or `regex` with on = "Change", or `command` with on = "PreToolUse"', 0)

@@ -21,9 +21,28 @@ const COMMAND_LIMIT: Duration = Duration::from_secs(30);
 /// Calls the function that `lua/commands/NAME.lua` returns.
 /// It gets `argument`, and an event that holds only the project's paths and any `session_id` of the argument.
 pub fn call_command(project: &Project, world: Arc<World>, lane: Lane, name: &str, argument: Value) -> Result<Value> {
-    let (project, path) = (Arc::new(project.clone()), format!("lua/commands/{name}.lua"));
     let session_id = argument["session_id"].as_str().map(str::to_owned);
-    let event = Arc::new(Event { session_id, ..Event::at(&project.root) });
+    let event = Event { session_id, ..Event::at(&project.root) };
+    call(project, world, lane, format!("lua/commands/{name}.lua"), event, argument, |argument, event| (argument, event))
+}
+
+/// Calls a built-in handler's script on an event that holds nothing, to learn whether it accepts `options`.
+pub fn try_options(project: &Project, world: Arc<World>, script: &str, event: &str, options: Value) -> Result<()> {
+    let (path, event) =
+        (format!("lua/handlers/{script}.lua"), Event { name: event.into(), ..Event::at(&project.root) });
+    call(project, world, Lane::Run, path, event, options, |options, event| (event, options)).map(drop)
+}
+
+fn call(
+    project: &Project,
+    world: Arc<World>,
+    lane: Lane,
+    path: String,
+    event: Event,
+    argument: Value,
+    in_order: fn(mlua::Value, mlua::Value) -> (mlua::Value, mlua::Value),
+) -> Result<Value> {
+    let (project, event) = (Arc::new(project.clone()), Arc::new(event));
     let permissions = Permissions::all();
     let mut worker = Worker::default();
     let finished = worker.run(move |runtime| {
@@ -34,7 +53,7 @@ pub fn call_command(project: &Project, world: Arc<World>, lane: Lane, name: &str
                 values::event_to_lua(&vm.lua, &call.project, &Selection::of(&call.event, &call.project.root), &[])?;
             vm.enter(call, |lua| {
                 let command: Function = vm.built_in(&path)?.call(())?;
-                convert::from_lua(&command.call((convert::to_lua(lua, &argument)?, event))?)
+                convert::from_lua(&command.call(in_order(convert::to_lua(lua, &argument)?, lua.pack(event)?))?)
             })
         })
     });

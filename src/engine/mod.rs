@@ -11,7 +11,7 @@ mod selection;
 
 use std::{sync::Arc, time::Duration};
 
-pub use command::call_command;
+pub use command::{call_command, try_options};
 pub use inspect::{Handler, Inventory, inspect};
 pub use manifest::{Entry, FIRM_GUARDS};
 pub use runtime::Worker;

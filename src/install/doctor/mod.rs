@@ -2,6 +2,7 @@
 
 mod checkers;
 mod hosts;
+mod rules;
 mod settings;
 mod snapshots;
 mod state;
@@ -44,7 +45,7 @@ pub fn examine(project: &Project, with_state: bool) -> Vec<Check> {
     };
     let faults = inventory.problems.into_iter().map(broken).chain(inventory.unlisted.into_iter().map(unlisted));
     checks.extend(or_pass(
-        faults.collect(),
+        faults.chain(rules::check(project, &inventory.handlers)).collect(),
         "handlers",
         format!("the manifest and scripts load; {on} handlers are on"),
     ));
