@@ -111,6 +111,22 @@ fn a_file_may_be_put_back_or_moved() {
 }
 
 #[test]
+fn in_a_file_that_is_moved_and_edited_only_the_edit_is_new() {
+    let project = project();
+    let move_to = |command: &str, old: &str, new: &str, text: &str| {
+        let effect = || fs::remove_file(project.write(new, text).path(old)).unwrap();
+        let [_, after] = call(&project, "Bash", json!({ "command": command }), effect);
+        after
+    };
+    let moved = move_to("mv src/old.txt src/b.txt && ./fix", "src/old.txt", "src/b.txt", "BAD\nmore\n");
+    assert_eq!((moved.notice(), moved.block()), ("after write src/b.txt +more\n", ""));
+    assert_eq!(move_to("./one", "src/b.txt", "src/c.txt", "BAD\nmore\nBAD too\n").block(), "src/c.txt is bad");
+    assert_eq!(move_to("./two", "src/c.txt", "src/d.txt", "BAD\nmore\nBAD too\nlast\n").block(), "");
+    assert_eq!(stop(&project).block(), "src/d.txt is bad");
+    assert_eq!(move_to("./three", "src/d.txt", "src/e.txt", "quite\nanother\nfile\nBAD\n").block(), "src/e.txt is bad");
+}
+
+#[test]
 fn a_change_whose_call_never_reported_is_caught_at_the_stop() {
     let project = project();
     send(&project, &project.before("Bash", json!({ "command": "./generate" })));

@@ -78,7 +78,7 @@ fn run(call: &Call, fields: Fields) -> Result<Outcome> {
     Ok(Outcome {
         title,
         question: None,
-        changed: undo::notable(&plan.moves).map(|change| undo::name(&change.path)).collect(),
+        changed: plan.changed().map(|path| undo::name(path)).collect(),
         kept: plan.kept.iter().map(|(path, reason)| format!("{} ({reason})", undo::name(path))).collect(),
         force: plan.forcing(&request),
         notes: plan.notes,

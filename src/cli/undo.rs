@@ -105,10 +105,10 @@ pub fn run(args: Args, redo: bool) -> Result<ExitCode> {
     store.carry_out_undo(&mut plan)?;
     drop(store);
     plan.kept.iter().filter(|(path, _)| !foreseen.contains_key(*path)).for_each(print_kept);
-    let (changed, back) = (counted(undo::notable(&plan.moves).count(), "path"), if redo { "undo" } else { "redo" });
-    output::say(match plan.moves.len() {
+    let (changed, back) = (plan.changed().count(), if redo { "undo" } else { "redo" });
+    output::say(match changed {
         0 => "No file was changed.".to_owned(),
-        _ => format!("Changed {changed}. `mewkit {back}` takes that back."),
+        _ => format!("Changed {}. `mewkit {back}` takes that back.", counted(changed, "path")),
     });
     if plan.kept.is_empty() {
         return Ok(ExitCode::SUCCESS);
@@ -142,11 +142,15 @@ fn print_plan(plan: &Plan, redo: bool, most: usize) {
         let slash = if change.after.or(change.before).is_some_and(|state| state.is_directory()) { "/" } else { "" };
         output::say_styled(&[(style, action), (PLAIN, &undo::name(&change.path)), (PLAIN, slash)]);
     }
+    for (from, to) in plan.carried.iter().take(most) {
+        output::say_styled(&[(GOOD, "  move     "), (PLAIN, &format!("{} to {}", undo::name(from), undo::name(to)))]);
+    }
     plan.kept.iter().take(most).for_each(print_kept);
-    let unshown = moves.len().saturating_sub(most) + plan.kept.len().saturating_sub(most);
+    let counts = [moves.len(), plan.carried.len(), plan.kept.len()];
+    let unshown: usize = counts.iter().map(|count| count.saturating_sub(most)).sum();
     if unshown > 0 {
         output::say(format_args!("  and {unshown} more, which --dry-run lists"));
-    } else if moves.is_empty() && plan.kept.is_empty() {
+    } else if counts == [0; 3] {
         output::say("  no file needs to change");
     }
     for note in plan.notes.iter().map(String::as_str).chain(plan.warning()) {

@@ -7,6 +7,7 @@ pub mod gitignore;
 mod pattern;
 
 use std::{
+    collections::HashSet,
     path::{Path, PathBuf},
     process::Command,
     sync::atomic::{AtomicBool, Ordering},
@@ -88,6 +89,17 @@ pub fn uncommitted(directory: &Path, untracked: bool, pathspecs: &[String]) -> R
     let args: Vec<&str> = options.into_iter().chain(pathspecs.iter().map(String::as_str)).collect();
     let file = |record: &[u8]| Some((top.join(entry::path_from(record.get(3..)?)), record[0] != b'?'));
     Ok(read(directory, &args, None)?.split(|byte| *byte == 0).filter_map(file).collect())
+}
+
+/// The files of a commit or a tree that the checkout at `top` holds unchanged.
+pub fn unchanged_from(top: &Path, revision: &str) -> Result<Vec<PathBuf>> {
+    // A list of names alone would also have the files that were only touched.
+    let counts = read(top, &["diff", "--numstat", "--no-renames", "--no-textconv", "-z", revision, "--"], None)?;
+    let counts = counts.split(|byte| *byte == 0).filter(|record| !record.starts_with(b"0\t0\t"));
+    let changed: HashSet<_> = counts.filter_map(|record| record.splitn(3, |byte| *byte == b'\t').nth(2)).collect();
+    let all = read(top, &["ls-tree", "-r", "--name-only", "-z", revision], None)?;
+    let same = all.split(|byte| *byte == 0).filter(|path| !path.is_empty() && !changed.contains(path));
+    Ok(same.map(|path| top.join(entry::path_from(path))).collect())
 }
 
 fn change(record: &str) -> Option<Change> {

@@ -8,6 +8,7 @@ pub mod check;
 pub mod detached;
 mod fit;
 pub mod live;
+mod moves;
 pub mod observe;
 mod overlap;
 mod record;

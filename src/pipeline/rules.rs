@@ -1,7 +1,7 @@
 //! The `Change` event, which no host sends: each change comes to the rules once, as early as its text is known.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::BTreeMap,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -9,7 +9,10 @@ use std::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::Pipeline;
+use super::{
+    Pipeline,
+    moves::{Gone, following_moves},
+};
 use crate::{
     engine::{Report, Run},
     git::checkout::Checkouts,
@@ -126,10 +129,10 @@ impl Pipeline {
         if !moves.is_empty() {
             self.amend(state, HELD, |held: &mut Held| {
                 for files in held.values_mut() {
-                    for (old, new) in &moves {
-                        let earlier = files.remove(*old);
-                        files.extend(earlier.map(|earlier| ((*new).clone(), earlier)));
-                    }
+                    let moved = moves.iter().filter_map(|(old, new)| Some(((*new).clone(), files.get(*old)?.clone())));
+                    let moved = Vec::from_iter(moved);
+                    moves.iter().for_each(|(old, _)| _ = files.remove(*old));
+                    files.extend(moved);
                 }
             });
         }
@@ -196,7 +199,8 @@ impl Pipeline {
     fn side(&self, earlier: Earlier, checkout: Option<&Path>) -> Side {
         let saved = |hash| {
             let store = Store::existing(&self.project, checkout?, self.world.snapshots?).ok()??;
-            store.content(&snapshot::State { kind: snapshot::Kind::File, mode: 0, size: 0, hash, unsaved: None }).ok()
+            let kind = snapshot::Kind::File;
+            store.content(&snapshot::State { kind, mode: 0, size: 0, hash, unsaved: None, birth: None }).ok()
         };
         match earlier {
             Earlier::Absent => Side::Absent,
@@ -247,32 +251,6 @@ fn unseen_part(event: &Event, edit: &Edit, seen: &BTreeMap<PathBuf, Foreseen>, d
         }
         _ => Some(edit.clone()),
     }
-}
-
-/// Deleted files, by what they held.
-struct Gone<'a>(HashMap<&'a [u8], &'a Path>, Disk);
-
-impl<'a> Gone<'a> {
-    fn among(edits: impl Iterator<Item = &'a Edit>, disk: Disk) -> Gone<'a> {
-        let deleted = edits.filter(|edit| edit.kind == EditKind::Delete);
-        Gone(deleted.filter_map(|it| Some((it.texts(disk).original.as_deref()?, &*it.place.file))).collect(), disk)
-    }
-
-    /// The text and the path of the one whose content `edit` wrote.
-    fn source_of(&self, edit: &Edit) -> Option<(&'a [u8], &'a Path)> {
-        let texts = (edit.kind == EditKind::Write && !self.0.is_empty()).then(|| edit.texts(self.1))?;
-        self.0.get_key_value(texts.content.as_deref()?).map(|(text, file)| (*text, *file))
-    }
-}
-
-/// No line is new in a file that only moved.
-pub(super) fn following_moves(edits: &[Edit], disk: Disk) -> Vec<Edit> {
-    let gone = Gone::among(edits.iter(), disk);
-    let moved = |edit: &Edit| {
-        let (text, _) = gone.source_of(edit).filter(|_| edit.texts(disk).original.is_none())?;
-        Some(edit.starting_from(text.to_vec(), disk))
-    };
-    edits.iter().map(|edit| moved(edit).unwrap_or_else(|| edit.clone())).collect()
 }
 
 /// A rule spells out what it forbids, and so does its test.

@@ -3,11 +3,12 @@
 use std::{
     collections::HashSet,
     fs::File,
-    io::{Read, Seek, SeekFrom},
+    io::{BufRead, BufReader, Read, Seek, SeekFrom},
     path::{Path, PathBuf},
 };
 
 use anyhow::Result;
+use jiff::Timestamp;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +31,8 @@ pub struct Git {
     pub stages_alone: bool,
     pub merges: bool,
     pub applies_stash: bool,
+    /// A merge was unfinished before it.
+    pub is_in_merge: bool,
     /// The latest stash, before it is applied.
     pub stash: Option<String>,
     /// What the line's other commands name.
@@ -41,6 +44,33 @@ struct Move {
     from: String,
     to: String,
     is_commit: bool,
+}
+
+pub(super) fn is_merging(root: &Path) -> bool {
+    let own = git::top(root).and_then(git_dir::own);
+    own.is_some_and(|own| UNFINISHED.iter().any(|name| own.join(name).exists()))
+}
+
+/// The files that are as an unfinished merge wrote them, with its conflict markers. Git 2.38 and later keep that tree.
+pub(super) fn as_merged(root: &Path) -> HashSet<PathBuf> {
+    git::top(root).and_then(|top| git::unchanged_from(top, "AUTO_MERGE").ok()).into_iter().flatten().collect()
+}
+
+/// The commit that the repository at `top` was cloned at, if that was since `time`.
+fn cloned_at(top: &Path, time: Timestamp) -> Option<String> {
+    let log = File::open(git_dir::own(top)?.join("logs/HEAD")).ok()?;
+    let made = log.metadata().and_then(|it| it.created().or_else(|_| it.modified())).ok()?;
+    let first = (Timestamp::try_from(made).ok()? >= time).then(|| BufReader::new(log).lines().next()?.ok())??;
+    Move::read(&first).filter(|_| first.contains("\tclone: ")).map(|it| it.to)
+}
+
+impl Move {
+    fn read(line: &str) -> Option<Move> {
+        let (ids, message) = line.split_once('\t').unwrap_or((line, ""));
+        let mut ids = ids.split(' ').filter(|id| id.len() >= 40 && id.bytes().all(|it| it.is_ascii_hexdigit()));
+        let (from, to) = (ids.next()?.to_owned(), ids.next()?.to_owned());
+        (from != to).then_some(Move { from, to, is_commit: message.starts_with("commit") })
+    }
 }
 
 impl Store {
@@ -56,7 +86,11 @@ impl Store {
 
     /// After a step: notes whether it moved HEAD, and that what git brought is no edit.
     pub(super) fn settle_git(&self, step: i64, plan: &Plan) -> Result<()> {
-        let Some(top) = git::top(&self.root).filter(|_| plan.is_broad) else { return Ok(()) };
+        if !plan.is_broad {
+            return Ok(());
+        }
+        let clones = self.settle_clones(step)?;
+        let Some(top) = git::top(&self.root) else { return Ok(()) };
         let moves = self.moves_since(plan.reflog).unwrap_or_default();
         let has_moved = moves.iter().any(|it| !it.is_commit);
         if !has_moved && plan.git.is_none() {
@@ -64,18 +98,41 @@ impl Store {
         }
         let git = plan.git.clone().unwrap_or_else(|| Git { written: plan.named.clone(), ..Git::default() });
         let changes = self.changes_of_step(step)?;
-        if has_moved || git.applies_stash || (git.merges && self.is_merging()) {
+        if has_moved || git.applies_stash || (git.merges && is_merging(&self.root)) {
             self.execute("UPDATE steps SET head_moved = 1 WHERE id = ?", [step])?;
         }
         let edits = changes.iter().filter(|change| change.is_edit).map(|change| &change.path);
+        let edits = edits.filter(|path| !upwards(path).any(|above| clones.contains(above)));
         let (mut edited, written) = (HashSet::new(), HashSet::<_>::from_iter(git.written.iter().map(Vec::as_slice)));
         if !git.is_alone && edits.clone().next().is_some() {
             edited = self.not_from_git(top, &git, &moves);
         }
         for path in edits.filter(|path| !edited.contains(*path) && !upwards(path).any(|it| written.contains(it))) {
-            self.execute("UPDATE changes SET is_edit = 0 WHERE path = ? AND +step = ?", params![path, step])?;
+            self.disown(step, path)?;
         }
         Ok(())
+    }
+
+    /// What a repository that the step cloned came with is no edit. Returns those repositories.
+    fn settle_clones(&self, step: i64) -> Result<HashSet<Key>> {
+        let edits =
+            self.rows("SELECT path FROM changes WHERE step = ? AND is_edit", [step], |row| row.get::<_, Key>(0))?;
+        let directories: HashSet<&[u8]> = edits.iter().flat_map(|path| upwards(path).skip(1)).collect();
+        let mut clones = HashSet::new();
+        for directory in directories.into_iter().filter(|it| !it.is_empty() && git_dir::is_top(&self.file(it))) {
+            let top = self.file(directory);
+            let commit = self.step(step)?.and_then(|step| cloned_at(&top, step.time));
+            let Some(brought) = commit.and_then(|commit| git::unchanged_from(&top, &commit).ok()) else { continue };
+            for file in brought {
+                self.disown(step, &key_of(file.strip_prefix(&self.root)?))?;
+            }
+            clones.insert(directory.to_vec());
+        }
+        Ok(clones)
+    }
+
+    fn disown(&self, step: i64, path: &Key) -> Result<()> {
+        self.execute("UPDATE changes SET is_edit = 0 WHERE path = ? AND +step = ?", params![path, step]).map(drop)
     }
 
     /// What is uncommitted now or was committed in the step, but for what git staged, or a stash or merge left.
@@ -92,7 +149,7 @@ impl Store {
             moves.iter().filter(|it| it.is_commit).flat_map(|it| names(&["diff-tree", "-r"], &[&it.from, &it.to])),
         );
         let stashed = git.stash.iter().flat_map(|stash| names(&["stash", "show", "--include-untracked"], &[stash]));
-        let merged = (git.merges && self.is_merging()).then(|| names(&["diff", "--cached"], &[]));
+        let merged = (git.merges && is_merging(&self.root)).then(|| names(&["diff", "--cached"], &[]));
         let status = git.stages_alone.then(|| git::status(top, false).ok()).flatten().unwrap_or_default();
         let staged =
             status.changes.into_iter().filter(|it| it.staged && !it.unstaged).filter_map(|it| key(top.join(it.path)));
@@ -103,32 +160,24 @@ impl Store {
         Some(git_dir::own(git::top(&self.root)?)?.join(path))
     }
 
-    fn is_merging(&self) -> bool {
-        UNFINISHED.iter().any(|name| self.in_git_dir(name).is_some_and(|file| file.exists()))
-    }
-
     fn moves_since(&self, offset: u64) -> Option<Vec<Move>> {
         let (mut log, mut added) = (File::open(self.in_git_dir("logs/HEAD")?).ok()?, Vec::new());
         log.seek(SeekFrom::Start(offset)).and_then(|_| log.read_to_end(&mut added)).ok()?;
-        let read = |line: &str| {
-            let (ids, message) = line.split_once('\t').unwrap_or((line, ""));
-            let mut ids = ids.split(' ').filter(|id| id.len() >= 40 && id.bytes().all(|it| it.is_ascii_hexdigit()));
-            let (from, to) = (ids.next()?.to_owned(), ids.next()?.to_owned());
-            (from != to).then_some(Move { from, to, is_commit: message.starts_with("commit") })
-        };
-        Some(String::from_utf8_lossy(&added).lines().filter_map(read).collect())
+        Some(String::from_utf8_lossy(&added).lines().filter_map(Move::read).collect())
     }
 
     /// The saved files in which a step threw away uncommitted work that no agent had made.
     pub fn discarded_in(&self, step: i64) -> Result<Vec<Key>> {
-        let uncommitted: HashSet<Key> = self.plan(step)?.uncommitted.into_iter().collect();
+        let Plan { uncommitted, git, .. } = self.plan(step)?;
+        let (uncommitted, is_in_merge) =
+            (HashSet::<Key>::from_iter(uncommitted), git.is_some_and(|git| git.is_in_merge));
         let changes = if uncommitted.is_empty() { Vec::new() } else { net(self.changes_of_step(step)?) };
         let moved: HashSet<_> = changes.iter().filter_map(|change| Some(change.after?.hash)).collect();
         let mut lost = Vec::new();
         for change in changes.iter().filter(|change| uncommitted.contains(&change.path)) {
             let is_saved =
                 change.before.is_some_and(|it| it.unsaved.is_none() && it.size > 0 && !moved.contains(&it.hash));
-            if is_saved && (change.after.is_none() || !change.is_edit) && !self.is_agents_own(change)? {
+            if is_saved && (change.after.is_none() || !change.is_edit) && !self.is_agents_own(change, is_in_merge)? {
                 lost.push(change.path.clone());
             }
         }
@@ -141,8 +190,9 @@ impl Store {
         Ok(lost)
     }
 
-    /// Whether calls alone lead from what the file is again, or from nothing, to what `loss` threw away.
-    fn is_agents_own(&self, loss: &Change) -> Result<bool> {
+    /// Whether calls alone lead from what the file is again, from nothing or from the unfinished merge, to what `loss` threw
+    /// away.
+    fn is_agents_own(&self, loss: &Change, mut is_in_merge: bool) -> Result<bool> {
         let by_calls = "path = ? AND step != ? AND step IN (SELECT id FROM steps WHERE turn NOTNULL)";
         let mut state = loss.before;
         for earlier in self.changes_where(by_calls, params![loss.path, loss.step])?.iter().rev() {
@@ -150,7 +200,10 @@ impl Store {
                 break;
             }
             state = earlier.before;
-            if state.is_none() || state == loss.after || loss.after.is_none() {
+            is_in_merge &= !earlier.shared;
+            // Git merges into no file that has uncommitted work.
+            let began_merge = is_in_merge && self.plan(earlier.step)?.git.is_some_and(|git| git.merges);
+            if state.is_none() || state == loss.after || loss.after.is_none() || began_merge {
                 return Ok(true);
             }
         }

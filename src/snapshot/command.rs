@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Key, Plan, Store, brought::Git};
+use super::{
+    Birth, Key, Plan, Store,
+    brought::{self, Git},
+};
 use crate::{
     git,
     shell::{Command, Script, Status, Write, WriteKind},
@@ -79,6 +82,19 @@ fn discarded_by(command: &Command) -> Vec<PathBuf> {
     files
 }
 
+/// The parser gives each source of `mv`, and then what that is written to.
+fn moves_in(root: &Path, script: &Script) -> Vec<(Key, Birth)> {
+    let (mut found, mut source) = (Vec::new(), None);
+    for write in script.commands.iter().filter(|command| command.program == "mv").flat_map(|command| &command.writes) {
+        match (write.kind, Store::key_in(root, &write.path)) {
+            (WriteKind::Delete, None) => source = write.path.symlink_metadata().ok().as_ref().and_then(Birth::of),
+            (WriteKind::Delete, Some(_)) => source = None,
+            (_, target) => found.extend(target.zip(source)),
+        }
+    }
+    found
+}
+
 impl Plan {
     /// For a line that does not only read. It runs git if the line destroys anything, so it must not hold the store.
     pub fn for_command(root: &Path, script: &Script) -> Plan {
@@ -100,6 +116,11 @@ impl Plan {
             let found = git::uncommitted(root, true, &pathspecs).unwrap_or_default();
             uncommitted.extend(keys(&mut found.iter().take(MOST_UNCOMMITTED).map(|(file, _)| file)));
         }
+        let is_in_merge = !uncommitted.is_empty() && brought::is_merging(root);
+        if is_in_merge {
+            let merged = brought::as_merged(root);
+            uncommitted.retain(|key| !merged.contains(&root.join(entry::path_from(key))));
+        }
 
         let rewrites = |it: &Command| (is_git(it, GIT_BRINGERS) || is_git(it, GIT_DISCARDERS)) && !is_reader(it);
         let git = any(&rewrites).then(|| Git {
@@ -111,9 +132,19 @@ impl Plan {
                 &mut script.commands.iter().filter(|it| !rewrites(it)).flat_map(|it| &it.writes).map(|it| &it.path),
             ),
             stash: None,
+            is_in_merge,
         });
         let is_background = any(&|command| command.status == Status::Background && !is_reader(command))
             && !any(&|command| command.program == "wait");
-        Plan { named, is_broad: true, is_background, destroys, git, uncommitted, reflog: 0 }
+        Plan {
+            named,
+            is_broad: true,
+            is_background,
+            destroys,
+            git,
+            uncommitted,
+            reflog: 0,
+            moves_in: moves_in(root, script),
+        }
     }
 }

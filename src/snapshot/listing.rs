@@ -9,12 +9,14 @@ use rusqlite::{
 };
 use sha2::{Digest, Sha256};
 
-use super::{Key, Kind, State, Store, Why, join, split, store::damaged};
+use super::{Birth, Key, Kind, State, Store, Why, join, split, store::damaged};
 
 // A value is stored as its place in these lists, so they only grow at the end.
 const KINDS: [Kind; 3] = [Kind::File, Kind::Link, Kind::Directory];
 const WHYS: [Why; 7] =
     [Why::NotYet, Why::TooLarge, Why::TooMany, Why::Secret, Why::Unreadable, Why::StoreFull, Why::History];
+/// The length of a state without a birth.
+const BARE_STATE: usize = 46;
 
 #[derive(Default)]
 pub(super) struct Directory {
@@ -127,7 +129,8 @@ impl Directory {
     fn encode(&self) -> Vec<u8> {
         let mut bytes = [&self.stamp.to_le_bytes()[..], &self.rules.to_le_bytes(), &[self.is_complete.into()]].concat();
         for (name, entry) in &self.entries {
-            let flags = [entry.state.is_some(), entry.is_absent, entry.is_ignored, entry.is_young];
+            let has_birth = entry.state.is_some_and(|state| state.birth.is_some());
+            let flags = [entry.state.is_some(), entry.is_absent, entry.is_ignored, entry.is_young, has_birth];
             bytes.extend_from_slice(name);
             bytes.extend_from_slice(&[0, flags.iter().rfold(0, |byte, flag| byte << 1 | u8::from(*flag))]);
             if let Some(state) = &entry.state {
@@ -167,7 +170,7 @@ fn take_entry<'a>(bytes: &mut &'a [u8]) -> Option<(&'a [u8], Entry)> {
     let [_, flags] = take(bytes)?;
     let has = |bit: u8| flags & bit != 0;
     let (stamp, state) =
-        if has(1) { (u64::from_le_bytes(take(bytes)?), Some(State::decode(bytes)?)) } else { (0, None) };
+        if has(1) { (u64::from_le_bytes(take(bytes)?), Some(State::decode(bytes, has(16))?)) } else { (0, None) };
     Some((name, Entry { state, is_absent: has(2), is_ignored: has(4), is_young: has(8), stamp }))
 }
 
@@ -182,13 +185,15 @@ impl State {
         for part in [&codes[..], &self.mode.to_le_bytes(), &self.size.to_le_bytes(), &self.hash] {
             bytes.extend_from_slice(part);
         }
+        self.birth.inspect(|birth| bytes.extend_from_slice(&birth.encode()));
     }
 
-    fn decode(bytes: &mut &[u8]) -> Option<State> {
+    fn decode(bytes: &mut &[u8], has_birth: bool) -> Option<State> {
         let [kind, why] = take(bytes)?.map(usize::from);
         let unsaved = if why == 0 { None } else { Some(*WHYS.get(why - 1)?) };
         let (mode, size) = (u32::from_le_bytes(take(bytes)?), u64::from_le_bytes(take(bytes)?));
-        Some(State { kind: *KINDS.get(kind)?, mode, size, hash: take(bytes)?, unsaved })
+        let (hash, birth) = (take(bytes)?, if has_birth { Birth::decode(take(bytes)?) } else { None });
+        Some(State { kind: *KINDS.get(kind)?, mode, size, hash, unsaved, birth })
     }
 }
 
@@ -202,7 +207,9 @@ impl ToSql for State {
 
 impl FromSql for State {
     fn column_result(value: ValueRef) -> FromSqlResult<State> {
-        State::decode(&mut value.as_blob()?).ok_or(FromSqlError::InvalidType)
+        let mut bytes = value.as_blob()?;
+        let has_birth = bytes.len() > BARE_STATE;
+        State::decode(&mut bytes, has_birth).ok_or(FromSqlError::InvalidType)
     }
 }
 

@@ -3,6 +3,7 @@
 //! `scan` finds what differs from the `listing`, `copy` saves the new contents, and `steps` gives each change to the
 //! call that made it. `history` reads that back. Nothing is borrowed from git, and nothing in `.git` is written.
 
+mod birth;
 mod brought;
 mod command;
 mod copy;
@@ -27,6 +28,7 @@ use anyhow::Result;
 #[cfg(any(test, fuzzing))]
 pub use listing::recode_listing;
 pub use {
+    birth::Birth,
     command::{at_risk, only_reads},
     copy::first_copy,
     history::{Step, Turn, net},
@@ -67,7 +69,7 @@ pub enum Why {
     History,
 }
 
-/// What stood at a path. Two are equal when they are the same on disk, whatever the reason for not saving them.
+/// What stood at a path. Two are equal when they are the same on disk, whatever their births or why they are unsaved.
 #[derive(Clone, Copy, Debug)]
 pub struct State {
     pub kind: Kind,
@@ -77,6 +79,7 @@ pub struct State {
     pub hash: Hash,
     /// For a directory: some of what it holds was never listed.
     pub unsaved: Option<Why>,
+    pub birth: Option<Birth>,
 }
 
 #[derive(Clone, Debug)]
@@ -107,17 +110,22 @@ impl Why {
 }
 
 impl State {
+    const DIRECTORY: State =
+        State { kind: Kind::Directory, mode: 0o755, size: 0, hash: [0; 32], unsaved: None, birth: None };
+
     /// Before its content is read. `None` for what is no file, link or directory.
     fn unread(metadata: &Metadata) -> Option<State> {
-        let (mode, mut hash) = (entry::mode(metadata), Hash::default());
+        let (mode, mut hash, birth) = (entry::mode(metadata), Hash::default(), Birth::of(metadata));
         let kind = match metadata.file_type() {
-            kind if kind.is_dir() => return Some(State { kind: Kind::Directory, mode, size: 0, hash, unsaved: None }),
+            kind if kind.is_dir() => {
+                return Some(State { kind: Kind::Directory, mode, size: 0, hash, unsaved: None, birth });
+            }
             kind if kind.is_symlink() => Kind::Link,
             kind if kind.is_file() => Kind::File,
             _ => return None,
         };
         hash[..8].copy_from_slice(&entry::stamp(metadata).to_le_bytes());
-        Some(State { kind, mode, size: metadata.len(), hash, unsaved: Some(Why::NotYet) })
+        Some(State { kind, mode, size: metadata.len(), hash, unsaved: Some(Why::NotYet), birth })
     }
 
     pub fn is_directory(&self) -> bool {

@@ -14,7 +14,7 @@ use std::{
 use anyhow::{Context, Result};
 
 use super::{
-    Change, Key, Kind, State, Store, Why,
+    Change, Key, State, Store, Why,
     copy::{Need, Wanted},
     ignores::{self, Judge},
     join,
@@ -134,7 +134,8 @@ impl Scan<'_> {
             // Where case is ignored, a name that was respelt still answers to its old spelling.
             let is_gone = on_disk.as_ref().is_some_and(|names| !names.contains(name));
             let new = self.entry(&join(key, name), path, old, is_gone, &within, &mut judge)?;
-            if new != old || new.and_then(|new| new.unsaved()) != old.and_then(|old| old.unsaved()) {
+            let details = |entry: Option<Entry>| entry?.state.map(|state| (state.unsaved, state.birth));
+            if new != old || details(new) != details(old) {
                 updates.push((name.to_vec(), new));
             }
         }
@@ -287,7 +288,7 @@ impl Scan<'_> {
     }
 
     fn note_gone(&mut self, key: &[u8], old: &Entry) {
-        let history = State { kind: Kind::Directory, mode: 0, size: 0, hash: [0; 32], unsaved: Some(Why::History) };
+        let history = State { mode: 0, unsaved: Some(Why::History), ..State::DIRECTORY };
         if let Some(before) = old.state.or((!old.is_absent && ignores::is_history(split(key).1)).then_some(history)) {
             self.note(key, Some(before), None, old.is_ignored);
         }

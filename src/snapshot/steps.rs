@@ -10,7 +10,8 @@ use jiff::Timestamp;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Key, Store, brought::Git, now, scan::Reach, upwards};
+use super::{Birth, Change, Key, Store, brought::Git, now, scan::Reach, upwards};
+use crate::system::native;
 
 /// No call runs this long, so one that is still open has lost its host.
 const OVERDUE: i64 = 15 * 60 * 1000;
@@ -62,6 +63,9 @@ pub struct Plan {
     pub destroys: bool,
     /// The uncommitted files that it may discard.
     pub uncommitted: Vec<Key>,
+    /// Where it moves something from outside the checkout, with that thing's birth.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub moves_in: Vec<(Key, Birth)>,
 }
 
 /// A step that may be given further changes.
@@ -218,7 +222,7 @@ impl Store {
         self.execute(
             "INSERT INTO steps (time, session, turn, call, label, cause, reverses, status, plan)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![now(), call.session, turn, call.id, call.label, cause, reverses, status, plan],
+            params![native::file_clock(), call.session, turn, call.id, call.label, cause, reverses, status, plan],
         )?;
         Ok(self.database.last_insert_rowid())
     }

@@ -61,6 +61,22 @@ pub fn remove(path: &Path) -> io::Result<()> {
     std::fs::remove_file(path)
 }
 
+/// Windows tells a file's number only to one who opens it.
+pub fn inode(_metadata: &Metadata) -> Option<u64> {
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::MetadataExt::ino(_metadata));
+    #[cfg(not(unix))]
+    return None;
+}
+
+/// How many names a file has. Without opening it, Windows tells of only one.
+pub fn links(_metadata: &Metadata) -> u64 {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::nlink(_metadata);
+    #[cfg(not(unix))]
+    return 1;
+}
+
 /// A number that differs once the entry has been written, replaced or given another mode. It is never 0.
 pub fn stamp(metadata: &Metadata) -> u64 {
     #[cfg(unix)]

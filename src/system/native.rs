@@ -49,6 +49,19 @@ pub fn changed_at(metadata: &Metadata) -> Duration {
     metadata.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok()).unwrap_or_default()
 }
 
+/// In milliseconds since 1970, by the clock that dates files, which lags: no file made from now on has an earlier time.
+pub fn file_clock() -> i64 {
+    #[cfg(target_os = "linux")]
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types vary by system")]
+    return {
+        let now = rustix::time::clock_gettime(rustix::time::ClockId::RealtimeCoarse);
+        now.tv_sec as i64 * 1_000 + now.tv_nsec as i64 / 1_000_000
+    };
+    // Windows' lags by up to 16.
+    #[cfg(not(target_os = "linux"))]
+    return jiff::Timestamp::now().as_millisecond() - 50;
+}
+
 /// Makes a file read-only and, where files have modes, its owner's alone.
 pub fn seal(file: &Path) -> io::Result<()> {
     let mut permissions = file.metadata()?.permissions();

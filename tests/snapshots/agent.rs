@@ -112,7 +112,7 @@ impl Agent {
             Some([2, 0, mode @ ..]) => format!("directory {:o}", u16::from_le_bytes([mode[0], mode[1]])),
             Some(state @ [_, 0, ..]) => {
                 let sql = "SELECT bytes FROM contents WHERE hash = ?";
-                let bytes: Vec<u8> = database.query_row(sql, [&state[14..]], |row| row.get(0)).unwrap();
+                let bytes: Vec<u8> = database.query_row(sql, [&state[14..46]], |row| row.get(0)).unwrap();
                 bytes.strip_suffix(b"\n").unwrap_or(&bytes).escape_ascii().to_string()
             }
             Some(state) => format!("({})", WHYS[state[1] as usize]),

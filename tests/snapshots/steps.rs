@@ -73,6 +73,27 @@ fn what_git_stages_from_elsewhere_is_no_edit_beside_other_commands() {
 }
 
 #[test]
+fn what_a_clone_brings_is_no_edit_but_what_is_done_to_it_is() {
+    for setup in ["", "rm -rf .git"] {
+        let agent = Agent::once(&format!("git clone -q . ../origin; mkdir empty; {setup}"));
+        for (line, edits) in [
+            ("git clone -q ../origin one && sh -c 'echo b2 >> b'", "modify b"),
+            ("mkdir -p vendor && git clone -q ../origin vendor/two && make -v", ""),
+            (
+                "git clone -q ../origin three && cd three && echo x | xargs -I_ cp a b && cp a c",
+                "write three/b, write three/c",
+            ),
+            ("cd empty && git clone -q ../origin . && make -v", ""),
+        ] {
+            agent.shell(line);
+            assert_eq!(agent.seen(), edits, "{setup}: {line}");
+        }
+        agent.script("git clone -q ../origin four; echo a2 >> four/a");
+        assert_eq!(agent.seen(), "write four/a");
+    }
+}
+
+#[test]
 fn an_interrupted_call_is_closed_at_the_next_prompt() {
     let agent = Agent::new();
     agent.open("s1", "Bash", json!({ "command": "make" }));

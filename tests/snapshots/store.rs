@@ -94,6 +94,23 @@ fn work_that_git_carries_to_another_commit_is_not_called_discarded() {
 }
 
 #[test]
+fn what_a_merge_wrote_is_nobodys_work() {
+    let sides = "git switch -qc other; echo a2 > a; echo b2 > b; git commit -qam x; git switch -q main
+                 echo a3 > a; git commit -qam y";
+    let agent = Agent::once(sides);
+    for line in ["git checkout --theirs a", "git restore --theirs a", "rm a b", "git reset --hard"] {
+        agent.person("git reset -q --hard; git merge other");
+        assert_eq!(agent.shell(line).notice(), "", "{line}");
+    }
+    agent.shell("git merge other");
+    agent.script("echo attempt > a");
+    assert_eq!(agent.shell("git checkout --theirs a").notice(), "");
+    agent.stop();
+    agent.person("echo by hand > a");
+    assert_has(agent.shell("git checkout --theirs a").notice(), &["discarded uncommitted work in a"]);
+}
+
+#[test]
 fn the_first_copy_is_detached_resumes_and_is_not_needed_to_save_what_would_be_lost() {
     let agent = Agent { project: Scratch::new(), calls: 0.into() };
     agent.write(".meowkit.config.json", r#"{ "features": { "gates": false } }"#);

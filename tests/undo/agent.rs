@@ -110,6 +110,15 @@ impl<'a> Agent<'a> {
         self.call(|| sh(self.scratch, script));
     }
 
+    /// As `run`, but the hooks are shown the line.
+    pub fn shell(&self, line: &str) {
+        let [mut before, mut after] = self.next_call();
+        (before["tool_input"]["command"], after["tool_input"]["command"]) = (line.into(), line.into());
+        assert_eq!(self.scratch.guard(&before).block(), "");
+        sh(self.scratch, line);
+        self.scratch.guard(&after);
+    }
+
     pub fn stop(&self) {
         self.scratch.guard(&self.payload("Stop", json!({})));
     }

@@ -1,6 +1,9 @@
 //! What comes back, exactly, and what is never touched.
 
-use std::time::{Duration, SystemTime};
+use std::{
+    path::Path,
+    time::{Duration, SystemTime},
+};
 
 use crate::{
     agent::{Agent, assert_tree, project, sh, tree, tree_of},
@@ -138,7 +141,7 @@ fn a_file_without_a_copy_is_named_and_never_deleted_or_overwritten() {
     let large = "head -c 6000000 /dev/zero";
     Agent::new(&scratch, "s1").turn("Work", &[&format!("echo KEY=new >.env; echo 2 >a; {large} | tee large >grows")]);
     let mut expected = tree(&scratch);
-    expected.get_mut(std::path::Path::new("a")).unwrap().1 = b"1".to_vec();
+    expected.get_mut(Path::new("a")).unwrap().1 = b"1".to_vec();
     let printed = scratch.mewkit(&["undo", "--yes", "--force"]).failed();
     assert_has(&printed, &[".env", "large", "grows", "no copy"]);
     assert_tree(&scratch, &expected, "undo");
@@ -171,8 +174,7 @@ fn what_a_script_moved_in_from_out_of_sight_stays_unless_forced() {
         "echo data/ >.gitignore; mkdir data; echo 1 >data/d; echo 2 >~/far; echo near >near; echo 4 >~/copied
          echo dated >dated",
     );
-    // A file counts as older than a turn only by more than a clock may lag.
-    std::thread::sleep(Duration::from_millis(2_100));
+    let_the_clock_tick();
     let work = [
         "mv data stuff; mv ~/far far; mv near moved; cp -p ~/copied copy",
         "mv far further; cp moved near",
@@ -189,4 +191,74 @@ fn what_a_script_moved_in_from_out_of_sight_stays_unless_forced() {
     let turn = said.split_once(" --force").unwrap().0.rsplit(' ').next().unwrap();
     scratch.mewkit(&["undo", turn, "--force", "--yes"]).ok();
     assert_eq!(present(), [false, false, true, false, false]);
+}
+
+/// Files' times move in steps, of a hundredth of a second at most.
+fn let_the_clock_tick() {
+    std::thread::sleep(Duration::from_millis(200));
+}
+
+#[test]
+fn what_was_moved_in_stays_however_the_turn_changed_it() {
+    let scratch = project();
+    sh(
+        &scratch,
+        "echo data/ >.gitignore; mkdir data ~/tree; echo d >data/d; echo K=1 >.env; echo own >own; echo old >over
+         for name in appended replaced over named tree/leaf; do echo $name >~/$name; done",
+    );
+    let_the_clock_tick();
+    let agent = Agent::new(&scratch, "s1");
+    agent.prompt("Work");
+    agent.run("mv ~/appended ~/replaced ~/over data/d .; echo more | tee -a appended >>d");
+    agent.run("echo other >new; mv new replaced; mv .env settings; mv own mine; echo more >>mine");
+    agent.run("echo made >~/made");
+    agent.shell("mv ~/made ~/named ~/tree . && sed -i.bak s/e/E/ named tree/leaf && rm named.bak tree/leaf.bak");
+    agent.stop();
+    let mut expected = tree(&scratch);
+    let (mode, _) = expected.remove(Path::new("mine")).unwrap();
+    expected.insert("own".into(), (mode, b"own\n".into()));
+    expected.remove(Path::new("made"));
+    assert_has(&scratch.mewkit(&["undo", "--yes"]).failed(), &["moved here"]);
+    assert_tree(&scratch, &expected, "undo");
+}
+
+#[test]
+fn an_edit_to_what_was_moved_in_can_be_undone_by_itself() {
+    let scratch = project();
+    sh(&scratch, "echo far >~/far");
+    let_the_clock_tick();
+    Agent::new(&scratch, "s1").turn("Work", &["mv ~/far .", "echo more >>far"]);
+    let step = scratch.mewkit(&["undo", "--list", "--json"]).json()[0]["steps"][1]["id"].to_string();
+    scratch.mewkit(&["undo", &step, "--yes"]).ok();
+    assert_eq!(scratch.read("far"), "far\n");
+}
+
+const APP: &str = "printf '.env\\n*.log\\n/app/data/\\n' >.gitignore; mkdir -p app/node_modules/m app/src/logs app/data
+    echo a >app/src/a; echo m >app/node_modules/m/i.js; echo K=1 >app/.env; echo l >app/src/logs/1.log
+    echo d >app/data/d; head -c 6000000 /dev/zero >app/large; git init -q app/src; sleep 0.2";
+
+#[test]
+fn a_directory_that_was_moved_goes_back_with_all_that_has_no_copy() {
+    round_trip(APP, "mv app web; echo b >>web/src/a");
+    round_trip(APP, "mkdir packages; mv app packages/web; mv packages/web/src lib");
+
+    let scratch = project();
+    sh(&scratch, APP);
+    let (before, agent) = (tree(&scratch), Agent::new(&scratch, "s1"));
+    agent.prompt("Work");
+    agent.shell("mv app web");
+    agent.run("mv web site");
+    agent.stop();
+    assert_has(&scratch.mewkit(&["undo", "--yes"]).ok(), &["site/node_modules to app/node_modules"]);
+    assert_tree(&scratch, &before, "undo");
+}
+
+#[test]
+fn only_the_directory_that_was_moved_gives_back_what_it_holds_and_it_overwrites_nothing() {
+    let scratch = project();
+    sh(&scratch, "echo '*.log' >.gitignore; mkdir a c; echo 1 >a/f; echo 2 >c/g; echo old >c/1.log");
+    Agent::new(&scratch, "s1").turn("Work", &["mkdir b; mv a/f b; rmdir a; echo new >b/1.log; mv c d"]);
+    sh(&scratch, "mkdir c; echo mine >c/1.log");
+    scratch.mewkit(&["undo", "--yes"]).ok();
+    assert_eq!(["b/1.log", "c/1.log", "d/1.log"].map(|path| scratch.read(path)), ["new\n", "mine\n", "old\n"]);
 }

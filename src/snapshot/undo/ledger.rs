@@ -44,6 +44,11 @@ impl Ledger {
         self.of(step).any(|(by, reversal)| reversal.done.contains(path) && !self.is_reversed(*by, path))
     }
 
+    /// Whether an earlier undo took `change` back without being forced to.
+    pub fn was_harmless(&self, change: &Change) -> bool {
+        self.of(change.step).any(|(_, reversal)| reversal.done.contains(&change.path) && !reversal.was_forced)
+    }
+
     /// Whether an attempt passed over `change`, so that the next goes further back. `force` takes up the last attempt.
     pub fn was_kept(&self, change: &Change, force: bool) -> bool {
         let attempts =

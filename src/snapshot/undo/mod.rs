@@ -3,6 +3,7 @@
 //! `choose` picks the changes, `plan` compares them with the disk, and `put` writes. What is about to be written is
 //! stored first, so that a run that was killed can be finished, or reversed.
 
+mod carry;
 mod choose;
 mod ledger;
 mod list;
@@ -46,8 +47,10 @@ impl Store {
     pub fn carry_out_undo(&mut self, plan: &mut Plan) -> Result<()> {
         let step = self.atomically(|store| store.open_reversal(plan))?;
         self.sync()?;
-        let failures = put::all(self, &plan.moves);
-        let touched: Vec<Key> = plan.moves.iter().map(|change| change.path.clone()).collect();
+        let failures = put::all(self, plan);
+        let carried = plan.carried.iter().flat_map(|(from, to)| [from, to]);
+        let touched: Vec<Key> = plan.moves.iter().map(|change| &change.path).chain(carried).cloned().collect();
+        plan.carried.retain(|from, _| !failures.contains_key(from));
         plan.moves.retain(|change| !failures.contains_key(&change.path));
         plan.kept.extend(failures.into_iter().map(|(path, error)| (path, Reason::Failed(format!("{error:#}")))));
         self.atomically(|store| {

@@ -7,20 +7,19 @@ use std::{
 
 use anyhow::Result;
 
-use super::{Request, choose::Choice, name, put};
+use super::{Request, carry::Origins, choose::Choice, name, put};
 use crate::{
     snapshot::{Change, Key, Kind, State, Store, Why, join, split, upwards},
     system::entry,
 };
-
-/// For a directory that somebody else has removed.
-const PLAIN_DIRECTORY: State = State { kind: Kind::Directory, mode: 0o755, size: 0, hash: [0; 32], unsaved: None };
 
 #[derive(Default)]
 pub struct Plan {
     pub choice: Choice,
     /// From what is on disk to what will be, sorted by path.
     pub moves: Vec<Change>,
+    /// What is renamed, and to what.
+    pub carried: BTreeMap<Key, Key>,
     pub kept: BTreeMap<Key, Reason>,
     /// Sentences on what no undo brings back.
     pub notes: Vec<String>,
@@ -41,7 +40,7 @@ pub enum Reason {
 
 /// The names in each directory, spelt as they are stored: a system that ignores case would also answer to others.
 #[derive(Default)]
-struct Names(HashMap<Key, BTreeSet<Vec<u8>>>);
+pub(super) struct Names(HashMap<Key, BTreeSet<Vec<u8>>>);
 
 impl fmt::Display for Reason {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -60,13 +59,14 @@ impl Plan {
     pub fn agrees_with(&self, other: &Plan) -> bool {
         let same = |(a, b): (&Change, &Change)| (&a.path, a.before, a.after) == (&b.path, b.before, b.after);
         self.choice.id == other.choice.id
+            && self.carried == other.carried
             && self.moves.len() == other.moves.len()
             && self.moves.iter().zip(&other.moves).all(same)
     }
 
-    fn keeps_below(&self, directory: &[u8]) -> bool {
-        let start = join(directory, b"");
-        self.kept.range(start.clone()..).next().is_some_and(|(path, _)| path.starts_with(&start))
+    /// The paths that are worth naming among those that it writes.
+    pub fn changed(&self) -> impl Iterator<Item = &Key> {
+        super::notable(&self.moves).map(|change| &change.path).chain(self.carried.values())
     }
 
     pub fn warning(&self) -> Option<&'static str> {
@@ -86,7 +86,7 @@ impl Plan {
 
 impl Names {
     /// Empty unless `directory` and all above it are real directories.
-    fn of(&mut self, store: &Store, directory: &[u8]) -> &BTreeSet<Vec<u8>> {
+    pub fn of(&mut self, store: &Store, directory: &[u8]) -> &BTreeSet<Vec<u8>> {
         self.0.entry(directory.to_vec()).or_insert_with(|| {
             let found = put::is_directory(store, directory).then(|| store.file(directory).read_dir().ok()).flatten();
             let names = found.into_iter().flatten().flatten().map(|it| entry::name_bytes(&it.file_name()).to_vec());
@@ -94,7 +94,7 @@ impl Names {
         })
     }
 
-    fn has(&mut self, store: &Store, key: &[u8]) -> bool {
+    pub fn has(&mut self, store: &Store, key: &[u8]) -> bool {
         self.of(store, split(key).0).contains(split(key).1)
     }
 }
@@ -109,6 +109,7 @@ impl Store {
 
         let (mut plan, mut moves) = (Plan { is_forced: request.force, ..Plan::default() }, BTreeMap::new());
         let (mut listed, moved_in) = (HashMap::new(), self.moved_in(&choice.changes)?);
+        let (origins, mut histories) = (Origins::among(&choice.changes), Vec::new());
         // What is inside a directory comes first, since that decides whether the directory can go.
         for change in choice.changes.iter().rev() {
             let (path, goal) = (&change.path, change.before);
@@ -120,24 +121,32 @@ impl Store {
             let is_as_left = now == change.after || (now.is_some() && self.holds(path, change.after.as_ref()));
             let lacks_copy = [goal, now].into_iter().flatten().find_map(|it| it.unsaved.filter(|_| !it.is_directory()));
             let is_harmless = now.is_none() && is_directory(goal);
+            let may_be_shared = change.shared && !(request.force || request.shared);
+            if (is_as_left || request.force) && is_directory(now) && !may_be_shared {
+                origins.carry_back(self, change, &moves, &mut names, &mut plan);
+            }
             let holds_more = |names: &mut Names| {
-                let goes = |name: &Vec<u8>| moves.get(&join(path, name)).is_some_and(|it: &Change| it.after.is_none());
-                !names.of(self, path).iter().all(goes)
+                let goes =
+                    |it: Key| plan.carried.contains_key(&it) || moves.get(&it).is_some_and(|it| it.after.is_none());
+                !names.of(self, path).iter().map(|name| join(path, name)).all(goes)
             };
             let objection = match goal {
                 _ if now == goal => continue,
                 Some(State { unsaved: Some(Why::History), .. }) => {
-                    plan.notes.push(format!("{} is not saved, so its history does not come back.", name(path)));
+                    histories.push(path);
                     continue;
                 }
                 _ if lacks_copy.is_some() => lacks_copy.map(Reason::NoCopy),
                 None if is_directory(now) && is_directory(change.after) && holds_more(&mut names) => {
-                    plan.waiting.extend(plan.keeps_below(path).then(|| path.clone()));
+                    plan.waiting.extend(below(&plan.kept, path).next().map(|_| path.clone()));
                     continue;
                 }
                 _ if !(request.force || is_as_left || is_half_done) => Some(Reason::ChangedSince),
-                _ if moved_in.contains(path) && !request.force => Some(Reason::MovedIn),
-                _ if change.shared && !(request.force || request.shared || is_harmless) => Some(Reason::Shared),
+                // After a redo, a hard link is a copy and no longer shows that the file is elsewhere too.
+                _ if moved_in.contains(path) && !(request.force || ledger.was_harmless(change)) => {
+                    Some(Reason::MovedIn)
+                }
+                _ if may_be_shared && !is_harmless => Some(Reason::Shared),
                 _ if is_directory(now) && !is_directory(goal) && holds_more(&mut names) => {
                     Some(Reason::Failed("it is a directory that holds other files".to_owned()))
                 }
@@ -153,11 +162,19 @@ impl Store {
             if let Some(why) = goal.filter(|_| is_harmless).and_then(|goal| goal.unsaved) {
                 plan.notes.push(format!("Not all that {} held was saved ({}).", name(path), why.name()));
             }
+            // A redo knows a moved directory by the birth that it had in the turn.
+            let now = if is_directory(now) && now == change.after { change.after } else { now };
             moves.insert(
                 path.clone(),
                 Change { before: now, after: goal, shared: false, is_edit: false, ..change.clone() },
             );
         }
+        origins.settle(self, &mut plan);
+        // A repository that was moved twice is also missed where it stood in between.
+        let had_place = |path: &[u8]| moves.contains_key(split(path).0) || put::is_directory(self, split(path).0);
+        histories.retain(|path| had_place(path) && !plan.carried.values().any(|to| to == *path));
+        let lost = |path: &Key| format!("{} is not saved, so its history does not come back.", name(path));
+        plan.notes.extend(histories.into_iter().map(lost));
         self.make_way(&mut moves, &mut plan.kept, &mut names);
         Ok(Plan { choice, moves: moves.into_values().collect(), ..plan })
     }
@@ -186,7 +203,7 @@ impl Store {
         Ok(match unread {
             Some(unread) if unread.is_directory() => unread,
             Some(unread) => saved.filter(|saved| !saved.is_directory()).unwrap_or(unread),
-            None => State { kind: Kind::File, unsaved: Some(Why::Unreadable), ..PLAIN_DIRECTORY },
+            None => State { kind: Kind::File, unsaved: Some(Why::Unreadable), ..State::DIRECTORY },
         })
     }
 
@@ -209,8 +226,17 @@ impl Store {
                 continue;
             }
             let made =
-                |path: Key| (path.clone(), Change { path, before: None, after: Some(PLAIN_DIRECTORY), ..change });
+                |path: Key| (path.clone(), Change { path, before: None, after: Some(State::DIRECTORY), ..change });
             moves.extend(missing.into_iter().map(made));
         }
     }
+}
+
+/// The entries for `path` and all below it.
+pub(super) fn below<'a, T>(
+    entries: &'a BTreeMap<Key, T>,
+    path: &[u8],
+) -> impl Iterator<Item = (&'a Key, &'a T)> + use<'a, T> {
+    // `0` follows `/`.
+    entries.get_key_value(path).into_iter().chain(entries.range([path, b"/"].concat()..[path, b"0"].concat()))
 }

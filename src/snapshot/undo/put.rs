@@ -9,6 +9,7 @@ use std::{
 
 use anyhow::{Error, Result, ensure};
 
+use super::{Plan, plan::below};
 use crate::{
     project::DATA_DIR,
     snapshot::{Change, Key, Kind, State, Store, split, upwards},
@@ -19,22 +20,27 @@ use crate::{
 pub(super) const TEMPORARY: &str = ".mewkit-undo-tmp";
 const OWNER_MAY_DO_ALL: u32 = 0o700;
 
-/// Carries out `moves`, which are sorted by path, and returns those that failed.
-pub(super) fn all(store: &Store, moves: &[Change]) -> BTreeMap<Key, Error> {
+/// Carries out a plan, and returns the paths that failed.
+pub(super) fn all(store: &Store, plan: &Plan) -> BTreeMap<Key, Error> {
+    let Plan { moves, carried, .. } = plan;
     let parents: BTreeSet<&[u8]> = moves.iter().map(|change| split(&change.path).0).collect();
     for parent in parents.into_iter().filter(|parent| is_directory(store, parent)) {
         let _ = fs::remove_file(store.file(parent).join(TEMPORARY));
     }
     let mut failures = BTreeMap::new();
-    let mut attempt = |change: &Change, work: fn(&Store, &Change) -> Result<()>| {
-        if !failures.contains_key(&change.path) {
-            failures.extend(work(store, change).err().map(|error| (change.path.clone(), error)));
+    let mut attempt = |path: &Key, work: &dyn Fn() -> Result<()>| {
+        if !failures.contains_key(path) {
+            failures.extend(work().err().map(|error| (path.clone(), error)));
         }
     };
-    moves.iter().rev().filter(|change| must_go_first(change)).for_each(|change| attempt(change, remove));
-    moves.iter().for_each(|change| attempt(change, create));
+    let removed = moves.iter().rev().filter(|change| must_go_first(change));
+    let (last, first): (Vec<_>, Vec<_>) = removed.partition(|change| below(carried, &change.path).next().is_some());
+    first.into_iter().for_each(|change| attempt(&change.path, &|| remove(store, change)));
+    moves.iter().for_each(|change| attempt(&change.path, &|| create(store, change)));
+    carried.iter().for_each(|(from, to)| attempt(from, &|| carry(store, from, to)));
+    last.into_iter().for_each(|change| attempt(&change.path, &|| remove(store, change)));
     // A directory's own mode may forbid filling it.
-    moves.iter().rev().for_each(|change| attempt(change, set_directory_mode));
+    moves.iter().rev().for_each(|change| attempt(&change.path, &|| set_directory_mode(store, change)));
     failures
 }
 
@@ -58,6 +64,13 @@ fn remove(store: &Store, change: &Change) -> Result<()> {
     expect(store, &change.path, change.before.as_ref())?;
     let (file, is_directory) = (store.file(&change.path), change.before.is_some_and(|before| before.is_directory()));
     Ok(with_access(&file, || if is_directory { fs::remove_dir(&file) } else { entry::remove(&file) })?)
+}
+
+fn carry(store: &Store, from: &[u8], to: &[u8]) -> Result<()> {
+    ensure!(is_directory(store, split(from).0), "its directory is gone");
+    expect(store, to, None)?;
+    let (from, to) = (store.file(from), store.file(to));
+    Ok(with_access(&from, || system::rename(&from, &to))?)
 }
 
 fn create(store: &Store, change: &Change) -> Result<()> {

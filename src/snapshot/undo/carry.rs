@@ -1,0 +1,76 @@
+//! A directory that was moved goes back with all that no copy can restore: ignored files, secrets and repositories.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{
+    Plan, Reason,
+    plan::{Names, below},
+};
+use crate::snapshot::{Birth, Change, Key, State, Store, Why, join, upwards};
+
+/// The changes to take back, and where each directory among them stood before.
+pub(super) struct Origins<'a> {
+    changes: &'a [Change],
+    by_birth: HashMap<Birth, &'a Key>,
+}
+
+impl<'a> Origins<'a> {
+    /// `changes` are sorted by path.
+    pub fn among(changes: &'a [Change]) -> Origins<'a> {
+        let by_birth = changes.iter().filter_map(|change| Some((directory_birth(change.before)?, &change.path)));
+        Origins { changes, by_birth: by_birth.collect() }
+    }
+
+    /// If `change` made a directory by moving one, adds to the plan what would be left in it after `moves`.
+    pub fn carry_back(
+        &self,
+        store: &Store,
+        change: &Change,
+        moves: &BTreeMap<Key, Change>,
+        names: &mut Names,
+        plan: &mut Plan,
+    ) {
+        let Some(origin) = directory_birth(change.after).and_then(|birth| self.by_birth.get(&birth)) else { return };
+        // A file that stood here or above comes back before the directory could be emptied.
+        let was_file = |path: &[u8]| self.at(path).and_then(|it| it.before).is_some_and(|it| !it.is_directory());
+        if change.before.is_some() || upwards(&change.path).any(was_file) {
+            return;
+        }
+        for name in names.of(store, &change.path).clone() {
+            let (from, to) = (join(&change.path, &name), join(origin, &name));
+            let is_others = |reason: &Reason| !matches!(reason, Reason::NoCopy(_) | Reason::MovedIn);
+            let stays = below(&plan.kept, &from).any(|(_, reason)| is_others(reason));
+            let is_dealt_with = below(moves, &from).next().is_some() || below(&plan.carried, &from).next().is_some();
+            let is_taken = names.has(store, &to) || self.at(&to).and_then(|it| it.before).is_some_and(comes_back);
+            if !(stays || is_dealt_with || is_taken) {
+                plan.carried.insert(from, to);
+            }
+        }
+    }
+
+    /// What is carried back is not kept. Its old path still is, if that had other content.
+    pub fn settle(&self, store: &Store, plan: &mut Plan) {
+        for (from, to) in &plan.carried {
+            let is_restored = |old: &&Key| {
+                self.at(old)
+                    .is_some_and(|change| store.holds(&[from, &old[to.len()..]].concat(), change.before.as_ref()))
+            };
+            let restored = below(&plan.kept, to).map(|(path, _)| path).filter(is_restored);
+            let settled = Vec::from_iter(below(&plan.kept, from).map(|(path, _)| path).chain(restored).cloned());
+            settled.iter().for_each(|path| _ = plan.kept.remove(path));
+        }
+        plan.waiting.retain(|path| !upwards(path).any(|above| plan.carried.contains_key(above)));
+    }
+
+    fn at(&self, path: &[u8]) -> Option<&Change> {
+        self.changes.binary_search_by(|change| change.path[..].cmp(path)).ok().map(|index| &self.changes[index])
+    }
+}
+
+fn directory_birth(state: Option<State>) -> Option<Birth> {
+    state.filter(State::is_directory)?.birth
+}
+
+fn comes_back(state: State) -> bool {
+    state.unsaved.is_none_or(|why| state.is_directory() && why != Why::History)
+}
