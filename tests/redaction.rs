@@ -198,6 +198,11 @@ fn a_private_keys_header_takes_no_ordinary_line_with_it() {
     let (one, two, marker) = (line(91), line(53), "[REDACTED:PRIVATE-KEY]");
     let numbered = format!("1\t{begin}\n2\t{one}\n3\t{two}\n4\tQz7Xk2==\n5\t{end}\nok");
     assert_eq!(shown(&project, &numbered), format!("1\t{marker}\nok"));
+    let lines = [&begin, &one, &two, "q7xk2wv9jm4r", &end];
+    assert_eq!(shown(&project, &lines.map(|it| format!("a.txt-1-{it}\n")).concat()), format!("a.txt-1-{marker}\n"));
+    assert_eq!(shown(&project, &lines.map(|it| format!("'{it}\\n' +\n")).concat()), format!("'{marker}\\n' +\n"));
+    let wrapped = format!("{begin}\n{}\n{}\n{}\n{end}", &one[..24], &one[24..48], &one[48..]);
+    assert_eq!(shown(&project, &wrapped), marker);
     let mixed = |[one, two, tail]: [&str; 3]| {
         format!("{begin}\nretry 1\nlog: {one}\nretry 2\nretry 3\nlog: {two}\nlog: {tail}\n{end}")
     };

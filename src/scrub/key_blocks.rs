@@ -39,35 +39,49 @@ fn armoured(text: &[u8], start: usize) -> Option<Vec<Range<usize>>> {
     let header = Some(&text[start..body]).filter(|header| is_private(header))?;
     let is_key: IsKey = if looks::contains(header, "Static key") { looks::is_hex } else { is_random_base64 };
     let next = body + memmem::find(&text[body..], DASHES.as_bytes()).unwrap_or(text.len() - body);
+    // `grep -A` puts one more dash before each line.
+    let next = next + usize::from(text[next..].starts_with(b"------END"));
     let (end, stop) = if text[next..].starts_with(b"-----END") && is_key_material(&text[body..next]) {
         (after_dashes(next + DASHES.len()).unwrap_or(next), next)
     } else {
         key_lines(&text[..next], body, 100, is_key).map(|lines| (lines.end, lines.end))?
     };
 
-    let (mut pieces, mut has_other_text, mut follows_key) = (Vec::new(), false, false);
-    let lines = lines(text, body..stop);
+    let (lines, mut pieces) = (lines(text, body..stop), Vec::new());
+    let (mut has_other_text, mut follows_key) = (false, false);
     for (index, line) in lines.iter().enumerate() {
-        let all = Vec::from_iter(runs(text, line.clone()));
-        let keys = Vec::from_iter(all.iter().filter(|it| it.len() >= SHORTEST_LINE && is_key(&text[(*it).clone()])));
-        let is_tail = |it: &&Range<usize>| text[it.end - 1] == b'=' || looks::is_opaque(&text[(*it).clone()]);
-        pieces.extend(
-            keys.iter().copied().chain(all.last().filter(|it| follows_key && keys.is_empty() && is_tail(it))).cloned(),
-        );
+        let (all, before) = (Vec::from_iter(runs(text, line.clone())), pieces.len());
+        for (place, range) in all.iter().enumerate() {
+            let run = &text[range.clone()];
+            // A terminal may have wrapped the key into short lines, which look less random.
+            let is_wrapped = all.len() == 1 && is_key_piece(run) && !looks::is_words(run);
+            let is_tail = follows_key
+                && place + 1 == all.len()
+                && pieces.len() == before
+                && (run.ends_with(b"=") || looks::is_opaque(run));
+            pieces
+                .extend(((run.len() >= SHORTEST_LINE && is_key(run)) || is_wrapped || is_tail).then(|| range.clone()));
+        }
+        let (has_key, is_filler) = (pieces.len() > before, is_filler(&text[line.clone()]));
         // The last line is what stands before the end marker, and the one before it may be a checksum.
-        let is_part = !keys.is_empty() || follows_key || (!pieces.is_empty() && index + 2 >= lines.len());
-        has_other_text |= !is_part && !is_filler(&text[line.clone()]);
-        follows_key = !keys.is_empty();
+        let is_ending = !pieces.is_empty() && index + 2 >= lines.len();
+        has_other_text |= !(has_key || follows_key || is_filler || is_ending);
+        follows_key = has_key || (follows_key && is_filler);
     }
     let is_one_word = text[body..stop].trim_ascii().iter().all(|byte| looks::is_base64(*byte));
     Some(if has_other_text && !is_one_word { pieces } else { Vec::from_iter(Some(start..end)) })
 }
 
-/// Hashes are in one letter case, and paths and identifiers are made of words.
+/// Identifiers are made of words.
 fn is_random_base64(run: &[u8]) -> bool {
     let run = window(run, 0, 128);
-    let has_both_cases = run.iter().any(u8::is_ascii_uppercase) && run.iter().any(u8::is_ascii_lowercase);
-    has_both_cases && looks::is_random(run) && !looks::is_words(run)
+    is_key_piece(run) && run.iter().any(u8::is_ascii_lowercase) && looks::is_random(run) && !looks::is_words(run)
+}
+
+/// Capitals are rare in paths, and hashes are hex.
+fn is_key_piece(run: &[u8]) -> bool {
+    let capitals = run.iter().filter(|byte| byte.is_ascii_uppercase()).count();
+    run.len() >= 16 && 10 * capitals >= run.len() && !looks::is_hex(run)
 }
 
 /// Quotes, line numbers and the like, or one of a block's fields.
