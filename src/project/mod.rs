@@ -104,7 +104,7 @@ impl Project {
         paths::from_root(&self.root, path)
     }
 
-    /// Takes the lock `state/locks/NAME.lock`, waiting at most five seconds.
+    /// Takes the lock `state/locks/NAME.lock`, waiting at most five seconds for any one holder.
     pub fn lock(&self, name: &str) -> Result<Lock> {
         self.lock_file(&format!("locks/{name}.lock"))
     }

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
     sync::{Mutex, PoisonError, mpsc},
     thread,
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use anyhow::{Context, Result, bail};
@@ -15,6 +15,8 @@ use fs4::{FileExt, TryLockError};
 use super::atomic::{self, Durability, TempName};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
+/// So many such waits in all, while the lock passes from one waiter to the next. It is less than a guard's deadline.
+const MOST_WAITS: usize = 3;
 
 /// Locks that this process has waited for in vain. A wait for each handler would outlast the host's patience.
 static STUCK: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -45,10 +47,18 @@ impl Lock {
             let (sender, receiver) = mpsc::channel();
             let wait = move || sender.send(FileExt::lock(&file).map(|()| file));
             thread::Builder::new().spawn(wait).with_context(cannot_lock)?;
-            match receiver.recv_timeout(LONGEST_WAIT) {
-                Ok(locked) => return Ok(Lock { _file: locked.with_context(cannot_lock)? }),
-                Err(_) => stuck().push(path.to_owned()),
+            let last_passed_on = || path.metadata().and_then(|metadata| metadata.modified()).ok();
+            for _ in 0..MOST_WAITS {
+                let before = last_passed_on();
+                if let Ok(locked) = receiver.recv_timeout(LONGEST_WAIT) {
+                    let file = locked.with_context(cannot_lock)?;
+                    let _ = file.set_modified(SystemTime::now());
+                    return Ok(Lock { _file: file });
+                } else if last_passed_on() == before {
+                    break;
+                }
             }
+            stuck().push(path.to_owned());
         }
         bail!("another process has held the lock {} for over {} s; try again", path.display(), LONGEST_WAIT.as_secs())
     }

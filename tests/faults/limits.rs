@@ -1,6 +1,10 @@
 //! Each stated limit, at or just below it and past it, with the process capped in memory and time.
 
-use std::{fs::File, thread, time::Duration, time::Instant};
+use std::{
+    fs::File,
+    thread,
+    time::{Duration, Instant, SystemTime},
+};
 
 use serde_json::{Value, json};
 
@@ -163,6 +167,19 @@ fn a_lock_is_waited_for_for_five_seconds() {
     let lock = holding(&scratch, "architecture-decisions");
     assert_has(&capture("##decision: refused").failed(), &["lock", "5 s"]);
     thread::spawn(move || (thread::sleep(Duration::from_secs(4)), lock));
+    capture("##decision: two").ok();
+    assert_eq!(turn::decisions(&scratch), ["one", "two"]);
+}
+
+#[test]
+fn a_queue_that_moves_is_waited_for_longer() {
+    let scratch = Scratch::new();
+    let capture = |text| capped(&scratch, 128, &["memory", "capture", text], "");
+    capture("##decision: one").ok();
+    let lock = holding(&scratch, "architecture-decisions");
+    // As each waiter does when its turn comes.
+    let pass_on = move |_| (thread::sleep(Duration::from_secs(1)), lock.set_modified(SystemTime::now()).unwrap()).0;
+    thread::spawn(move || (0..7).for_each(pass_on));
     capture("##decision: two").ok();
     assert_eq!(turn::decisions(&scratch), ["one", "two"]);
 }
