@@ -9,9 +9,9 @@ local models = require("lib.session.models")
 local plans = require("lib.gates.plans")
 local progress = require("lib.gates.progress")
 local receipt = require("lib.gates.receipt")
-local reviews = require("lib.gates.reviews")
 local source_writes = require("lib.gates.source-writes")
 local unplanned = require("lib.gates.unplanned")
+local workplace = require("lib.gates.workplace")
 
 local MARKER = "@@GATE_BLOCK@@"
 local ASK = "ask the user to read it and type `##approve%s`. Only a person can approve; wait for that."
@@ -126,7 +126,7 @@ local function before_tool(event)
     return nil
   end
 
-  local listed, plan, today = files.listed(paths, 5), progress.active(event), os.date("%y%m%d")
+  local listed, plan = files.listed(paths, 5), progress.active(event)
   if not plan or (plan.state ~= "approved" and not mewkit.config.setting("MEOWKIT_GATE1_PRESENCE_ONLY")) then
     unplanned.note_refused(event)
     return gates.refusal(MARKER, NEEDS_PLAN:format(listed, next_step(event, plan)))
@@ -134,12 +134,12 @@ local function before_tool(event)
 
   local state, contract = contracts.check(plan)
   if (state == "missing" or state == "unsigned") and models.observe(event).density == "FULL" then
-    local step = contract and contract .. " is not signed:" or NO_CONTRACT:format(today, plan.slug)
+    local step = contract and contract .. " is not signed:" or NO_CONTRACT:format(os.date("%y%m%d"), plan.slug)
     return gates.refusal("@@CONTRACT_GATE_BLOCK@@", NEEDS_CONTRACT:format(listed, step))
   end
   for index = #event.edits, 1, -1 do
     if source_writes.is_source(event.edits[index]) then
-      reviews.note_work_in(event.edits[index].checkout)
+      workplace.note_work_in(event.edits[index].checkout)
       break
     end
   end

@@ -6,6 +6,7 @@ local Repository = require("lib.git.repository")
 local reviews = require("lib.gates.reviews")
 local shipments = require("lib.gates.shipments")
 local shipping = require("lib.git.shipping")
+local workplace = require("lib.gates.workplace")
 
 local MARKER = "@@GATE_BLOCK@@"
 local UNCOVERED = "Gate 2: this `git %s` holds code that no approved review covers: %s.\n%s"
@@ -66,7 +67,7 @@ local function judge(event, shipment)
   local code = repository:only_code(paths)
   local step = #code > 0 and next_step(plan, repository, versions)
   if step then
-    reviews.await_in(repository.owner or repository.checkout)
+    workplace.await_in(repository.owner or repository.checkout)
     return gates.refusal(MARKER, UNCOVERED:format(verb, files.listed(code, 8), step))
   end
 end

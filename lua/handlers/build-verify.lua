@@ -49,13 +49,17 @@ end
 ---@return mewkit.Verdict|string|nil
 return function(event, options)
   local mode = mewkit.config.setting("MEOWKIT_AUTOBUILD_MODE")
+  if mode == "MINIMAL" then
+    return nil
+  end
   local edits = event.name == "PostToolUse" and worth_checking(edits_of(event)) or {}
-  if mode == "MINIMAL" or (#edits == 0 and not pending.has_any()) then
+  local planned = edits[1] and jobs.plan(event, edits, options.checkers) or {}
+  if not (planned[1] or pending.has_any()) then
     return nil
   end
   local is_stop = event.name == "Stop"
   local round = verify.round(event, options, is_stop)
-  verify.check(round, jobs.plan(event, edits, options.checkers), event.agent_id)
+  verify.check(round, planned, event.agent_id)
   verify.collect(round)
 
   local text, has_errors = report.of(round.results, event, pending.take_notes(event.agent_id))

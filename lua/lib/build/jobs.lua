@@ -237,7 +237,7 @@ function M.plan(event, edits, own)
   end
 
   local jobs, by_key = {}, {}
-  for _, checker in ipairs(edits[1] and M.checkers(own, is_needed) or {}) do
+  for _, checker in ipairs(M.checkers(own, is_needed)) do
     for _, edit in ipairs(edits) do
       local job = concerns(checker.files, edit) and M.job(checker, edit, event.project_root)
       if job and is_called_for(job, edit) then

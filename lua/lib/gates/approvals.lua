@@ -170,7 +170,8 @@ function M.current(event)
   if not approvals[1] then
     return nil
   end
-  local here, start = M.key(event.root), M.key(event.project_root)
+  local here = M.key(event.root)
+  local start = event.project_root == event.root and here or M.key(event.project_root)
   local of_checkout, from_terminal, of_start
   for _, approval in ipairs(approvals) do
     if approval.session and approval.session == event.session_id then

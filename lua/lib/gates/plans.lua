@@ -172,7 +172,9 @@ local function approved_last(event, given)
     return nil
   end
   local copies, checkout = resolve(event, given.plan), approvals.checkout_of(given)
-  copies[#copies + 1] = checkout and plan_named(checkout, given.plan:match("^tasks/plans/([^/]+)") or "")
+  if checkout and checkout ~= event.root then
+    copies[#copies + 1] = plan_named(checkout, given.plan:match("^tasks/plans/([^/]+)") or "")
+  end
   return best_of(copies, given)
 end
 

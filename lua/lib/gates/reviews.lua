@@ -6,12 +6,10 @@ local modes = require("lib.modes")
 local Repository = require("lib.git.repository")
 local plans = require("lib.gates.plans")
 local snapshot = require("lib.gates.approved-code")
+local workplace = require("lib.gates.workplace")
 
 local M = {}
 
----The session's state holds the checkout whose commit was last refused, which is the one that a person then means.
-local WAITING = "review-waiting-in"
-local WORKED = "source-written-in"
 local SEVERITY = { PASS = 1, WARN = 2, FAIL = 3 }
 local OBJECTIONS = { WARN = "WARN", FAIL = "FAIL", FAILED = "FAIL", FAILS = "FAIL", BLOCK = "FAIL", BLOCKED = "FAIL" }
 
@@ -181,26 +179,6 @@ function M.approve(event, checkout, acknowledged, named)
   return review
 end
 
----@param checkout string Where a commit or a push was refused.
-function M.await_in(checkout)
-  mewkit.state.set(WAITING, checkout)
-end
-
----@param checkout? string Where the session writes source.
-function M.note_work_in(checkout)
-  if mewkit.state.get(WORKED) ~= checkout then
-    mewkit.state.set(WORKED, checkout)
-  end
-end
-
----@param event mewkit.Event
----@return string? checkout Another one, where the session last wrote source and code is still uncommitted.
-local function work_elsewhere(event)
-  local checkout = mewkit.state.get(WORKED)
-  local repository = checkout and checkout ~= event.root and mewkit.fs.exists(checkout) and Repository.open(checkout)
-  return repository and snapshot.pending(repository)[1] and checkout or nil
-end
-
 ---As `approve`, for the checkout that the session waits or works in.
 ---@param event mewkit.Event
 ---@param request mewkit.ApprovalRequest
@@ -208,13 +186,10 @@ end
 ---@return string? problem
 ---@return string checkout
 function M.approve_awaited(event, request)
-  local checkout = mewkit.state.get(WAITING) or work_elsewhere(event)
-  if not (checkout and event.root == event.project_root and mewkit.fs.exists(checkout)) then
-    checkout = event.root
-  end
+  local checkout = workplace.of_review(event)
   local review, problem = M.approve(event, checkout, request.acknowledged, request.file)
   if review then
-    mewkit.state.set(WAITING, nil)
+    workplace.await_in(nil)
   end
   return review, problem, checkout
 end
