@@ -29,8 +29,7 @@ mod text;
 mod usage;
 mod wiki;
 
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub use system::heap::Heap;
+pub use system::prepare_heap;
 
 /// Runs the `mewkit` command with this process's arguments.
 pub fn main() -> std::process::ExitCode {

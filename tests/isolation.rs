@@ -78,7 +78,7 @@ fn memory_is_limited() {
 fn an_error_in_a_shipped_module_names_its_line() {
     let source = std::fs::read_to_string(common::repository("lua/lib/among.lua")).unwrap();
     let line = source.lines().position(|line| line.contains("word:find(")).unwrap() + 1;
-    let reply = between_neighbours("require('lib.among')('a b', true)", "");
+    let reply = between_neighbours("require('lib.among')(true, 'a')", "");
     assert_has(reply.notice(), &[&format!("lua/lib/among.lua:{line}: attempt to index a boolean")]);
 }
 

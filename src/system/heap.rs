@@ -1,6 +1,7 @@
 //! Memory for a process that lives for milliseconds, on Linux with glibc.
 //!
-//! A hook call makes thousands of small blocks, and spent a fifth of its time in `malloc` and in faults on fresh pages.
+//! A hook call makes thousands of small blocks, for which `malloc` and the faults on fresh pages would take a
+//! fifth of its time.
 #![allow(unsafe_code)]
 
 use std::{
@@ -15,6 +16,9 @@ const ARENA_BYTES: usize = 1 << 20;
 const LARGEST_SMALL_BLOCK: usize = 1024;
 const ALIGNMENT: usize = 16;
 
+#[global_allocator]
+pub static HEAP: Heap = Heap::unprepared();
+
 pub struct Heap {
     arena: AtomicPtr<u8>,
     used: AtomicUsize,
@@ -22,11 +26,10 @@ pub struct Heap {
 
 impl Heap {
     /// It leaves everything to `malloc` until `prepare` is called.
-    pub const fn unprepared() -> Heap {
+    const fn unprepared() -> Heap {
         Heap { arena: AtomicPtr::new(ptr::null_mut()), used: AtomicUsize::new(ARENA_BYTES) }
     }
 
-    /// Call it once, before any thread starts.
     pub fn prepare(&self) {
         // SAFETY: `room` is ours until it is cut down, and the advice changes no content.
         let arena = unsafe {

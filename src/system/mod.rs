@@ -6,7 +6,7 @@ pub mod entry;
 pub mod git_dir;
 pub mod glob;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub mod heap;
+mod heap;
 mod lock;
 pub mod native;
 pub mod paths;
@@ -16,3 +16,9 @@ mod windows_path;
 
 pub use atomic::{Durability, rename, write_atomic};
 pub use lock::Lock;
+
+/// Call it once, before any thread starts.
+pub fn prepare_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    heap::HEAP.prepare();
+}
