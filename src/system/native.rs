@@ -51,14 +51,20 @@ pub fn changed_at(metadata: &Metadata) -> Duration {
 
 /// In milliseconds since 1970, by the clock that dates files, which lags: no file made from now on has an earlier time.
 pub fn file_clock() -> i64 {
-    #[cfg(target_os = "linux")]
-    #[allow(clippy::unnecessary_cast, reason = "the fields' types vary by system")]
-    return {
-        let now = rustix::time::clock_gettime(rustix::time::ClockId::RealtimeCoarse);
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(
+        unsafe_code,
+        clippy::unnecessary_cast,
+        reason = "rustix's way crashes under valgrind; types vary by system"
+    )]
+    // SAFETY: zeros are a valid time, and the call writes only to that.
+    return unsafe {
+        let mut now: libc::timespec = std::mem::zeroed();
+        libc::clock_gettime(libc::CLOCK_REALTIME_COARSE, &mut now);
         now.tv_sec as i64 * 1_000 + now.tv_nsec as i64 / 1_000_000
     };
     // Windows' lags by up to 16.
-    #[cfg(not(target_os = "linux"))]
+    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
     return jiff::Timestamp::now().as_millisecond() - 50;
 }
 
