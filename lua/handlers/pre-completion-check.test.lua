@@ -113,6 +113,21 @@ case("counts the removal of a new file that an old one has come to import", func
   t.stop():blocks("helper.py")
 end)
 
+case("knows a file that is used under its directory's name, or with no import", function(t)
+  for made, user in pairs({
+    ["util/index.js"] = { "main.js", 'require("./util")' },
+    ["shapes/__init__.py"] = { "main.py", "import shapes" },
+    ["cart/total.go"] = { "cart/cart.go", "var n = total()" },
+  }) do
+    t.session({ id = mewkit.text.hash(made) })
+    t.write(made, "x")
+    t.write(user[1], user[2])
+    t.shell("make test")
+    t.shell("rm " .. made, { writes = { [made] = false } })
+    t.stop():blocks(made)
+  end
+end)
+
 case("names a renamed directory as it now is", function(t)
   t.file("src/lib2/a.py", "x = 1")
   t.shell("mv src/lib src/lib2")

@@ -1,5 +1,7 @@
 -- Tells a deletion that changes the project from one that removes the session's own scratch files, or nothing at all.
+local among = require("lib.among")
 local edited_files = require("lib.checks.edited-files")
+local files = require("lib.files.kind")
 local mewkit = require("mewkit")
 local records = require("lib.checks.record")
 
@@ -8,6 +10,9 @@ local M = {}
 local KEY = "file-origins"
 local MOST_FILES = 200
 local IMPORT = [[(?m)\b(import|from|require|require_relative|include|mod|use|source)\b.*\b%s\b]]
+-- These are imported by their directory's name.
+local DIRECTORY_MODULES = "index __init__ mod init"
+local SHARING_A_DIRECTORY = "go java kt scala cs swift"
 
 ---By file: "old" if it was there before the session, or else how many checks had passed when it was made.
 ---@alias checks.Origins table<string, "old"|integer>
@@ -63,16 +68,22 @@ local function covered_by(edit, origins)
   return covered
 end
 
----Whether a file that the session edited, and that stays, imports this one.
+---Whether a file that the session edited, and that stays, may use this one.
 ---@param file string
 ---@param origins checks.Origins
 ---@param going table<string, true>
 ---@return boolean
-local function is_imported(file, origins, going)
+local function is_used(file, origins, going)
+  local directory, extension = mewkit.path.parent(file) or "", mewkit.path.extension(file)
   local stem = mewkit.path.name(file):match("[^.]+") or file
+  local name = among(DIRECTORY_MODULES, stem) and mewkit.path.name(directory) or stem
+  local needs_no_import = among(SHARING_A_DIRECTORY, extension) and not files.is_test(mewkit.path.name(file))
   for other in pairs(origins) do
     local text = not going[other] and mewkit.fs.read(other)
-    if text and text:find(stem, 1, true) and mewkit.regex.test(IMPORT:format(mewkit.regex.escape(stem)), text) then
+    local is_sibling = mewkit.path.parent(other) == directory and mewkit.path.extension(other) == extension
+    if text and needs_no_import and is_sibling then
+      return true
+    elseif text and text:find(name, 1, true) and mewkit.regex.test(IMPORT:format(mewkit.regex.escape(name)), text) then
       return true
     end
   end
@@ -86,7 +97,7 @@ local function scratch_files(edit, origins)
   local covered, passes = covered_by(edit, origins), records.passes()
   for file in pairs(covered) do
     -- A check that has passed since may have needed it.
-    if origins[file] == "old" or (origins[file] < passes and is_imported(file, origins, covered)) then
+    if origins[file] == "old" or (origins[file] < passes and is_used(file, origins, covered)) then
       return nil
     end
   end
