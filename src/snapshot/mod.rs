@@ -95,6 +95,12 @@ pub struct Change {
     pub is_edit: bool,
 }
 
+impl Change {
+    fn reversed(self) -> Change {
+        Change { before: self.after, after: self.before, ..self }
+    }
+}
+
 impl Why {
     pub fn name(self) -> &'static str {
         match self {

@@ -262,3 +262,72 @@ fn only_the_directory_that_was_moved_gives_back_what_it_holds_and_it_overwrites_
     scratch.mewkit(&["undo", "--yes"]).ok();
     assert_eq!(["b/1.log", "c/1.log", "d/1.log"].map(|path| scratch.read(path)), ["new\n", "mine\n", "old\n"]);
 }
+
+/// Each of `calls` is a command that the guards read, or a script if it starts with `!`.
+fn turn_of(scratch: &Scratch, calls: &[&str]) {
+    let agent = Agent::new(scratch, "s1");
+    agent.prompt("Work");
+    for call in calls {
+        match call.strip_prefix('!') {
+            Some(script) => _ = agent.run(script),
+            None => _ = agent.shell(call),
+        }
+    }
+    agent.stop();
+}
+
+#[track_caller]
+fn round_trip_of(setup: &str, calls: &[&str]) {
+    let scratch = project();
+    sh(&scratch, setup);
+    let_the_clock_tick();
+    let before = tree(&scratch);
+    turn_of(&scratch, calls);
+    let after = tree(&scratch);
+    for (command, expected) in [("undo", &before), ("redo", &after), ("undo", &before)] {
+        scratch.mewkit(&[command, "--yes"]).ok();
+        assert_tree(&scratch, expected, &format!("{command} of {calls:?}"));
+    }
+}
+
+const LOGS: &str = "printf '.env\\n*.log\\nout/\\n' >.gitignore; mkdir -p a/node_modules a/sub a/out; echo x >a/x
+    echo m >a/node_modules/m; echo K=1 >a/.env; echo i >a/i.log; echo j >a/sub/j.log; echo o >a/out/o";
+
+#[test]
+fn ignored_files_go_back_with_their_directory_whichever_calls_named_them() {
+    for calls in [
+        &["mv a lib"][..],
+        &["mv a t", "mv t lib"],
+        &["mv a t", "!mv t lib"],
+        &["!mv a t", "mv t lib"],
+        &["mv a lib", "mv lib/sub s"],
+        &["mv a lib", "rm lib/i.log"],
+        &["!mv a lib", "echo more >>lib/i.log"],
+        &["echo more >>a/i.log", "!mv a lib"],
+        &["mv a t && rm t/x t/i.log", "mv t a"],
+        &["mv a lib && rm lib/x && echo n >lib/new", "echo other >lib/x"],
+    ] {
+        round_trip_of(LOGS, calls);
+    }
+}
+
+#[test]
+fn redo_carries_back_into_a_directory_that_undo_left_standing() {
+    let scratch = project();
+    sh(&scratch, LOGS);
+    turn_of(&scratch, &["mv a lib"]);
+    sh(&scratch, "echo mine >>lib/x; echo mine >>lib/i.log");
+    let after = tree(&scratch);
+    assert_has(&scratch.mewkit(&["undo", "--yes"]).failed(), &["lib/x", "lib/i.log", "lib/.env to a/.env"]);
+    assert_eq!(["lib/i.log", "a/i.log"].map(|path| scratch.read(path)), ["i\nmine\n", "i\n"]);
+    scratch.mewkit(&["redo", "--yes"]).ok();
+    assert_tree(&scratch, &after, "redo");
+}
+
+#[test]
+fn what_was_moved_out_and_back_in_is_not_foreign() {
+    let setup = "mkdir d; echo f >d/f";
+    round_trip_of(setup, &["mv d/f ~/f", "echo more >>~/f", "mv ~/f d/f"]);
+    round_trip_of(setup, &["mv d/f ~/f", "mv ~/f g && sed -i.bak s/f/F/ g && rm g.bak"]);
+    round_trip_of(setup, &["mv d ~/d", "echo more >>~/d/f", "mv ~/d d"]);
+}

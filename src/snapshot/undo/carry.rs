@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::{
     Plan, Reason,
     plan::{Names, below},
+    put,
 };
 use crate::snapshot::{Birth, Change, Key, State, Store, Why, join, upwards};
 
@@ -15,10 +16,13 @@ pub(super) struct Origins<'a> {
 }
 
 impl<'a> Origins<'a> {
-    /// `changes` are sorted by path.
-    pub fn among(changes: &'a [Change]) -> Origins<'a> {
-        let by_birth = changes.iter().filter_map(|change| Some((directory_birth(change.before)?, &change.path)));
-        Origins { changes, by_birth: by_birth.collect() }
+    /// `changes` are sorted by path. If they are an undo's, `undone` is what it took back: a directory that it had to
+    /// leave standing is found only there.
+    pub fn among(store: &Store, changes: &'a [Change], undone: &'a [Change]) -> Origins<'a> {
+        let mut by_birth = places(undone.iter().map(|change| (change.after, &change.path)));
+        by_birth.retain(|_, path| put::is_directory(store, path));
+        by_birth.extend(places(changes.iter().map(|change| (change.before, &change.path))));
+        Origins { changes, by_birth }
     }
 
     /// If `change` made a directory by moving one, adds to the plan what would be left in it after `moves`.
@@ -67,7 +71,12 @@ impl<'a> Origins<'a> {
     }
 }
 
-fn directory_birth(state: Option<State>) -> Option<Birth> {
+/// The paths of the directories among `states`.
+pub(super) fn places<'a>(states: impl Iterator<Item = (Option<State>, &'a Key)>) -> HashMap<Birth, &'a Key> {
+    states.filter_map(|(state, path)| Some((directory_birth(state)?, path))).collect()
+}
+
+pub(super) fn directory_birth(state: Option<State>) -> Option<Birth> {
     state.filter(State::is_directory)?.birth
 }
 

@@ -98,9 +98,9 @@ impl Store {
                 let intended = net(self.changes_of_step(step.id)?);
                 let leads_to_a_path = |key: &[u8]| request.paths.iter().any(|path| upwards(path).any(|it| it == key));
                 if intended.iter().all(|change| request.covers(&change.path) || leads_to_a_path(&change.path)) {
-                    let reverse = |change: Change| Change { before: change.after, after: change.before, ..change };
                     let (first, last) = (killed.sources.first().unwrap_or(&0), killed.sources.last().unwrap_or(&0));
-                    let (id, changes) = (format!("{first}-{last}"), intended.into_iter().map(reverse).collect());
+                    let (id, changes) =
+                        (format!("{first}-{last}"), intended.into_iter().map(Change::reversed).collect());
                     return Ok(Choice { id, title: step.label, changes, resumes: Some(step.id), ..Choice::default() });
                 }
             }
@@ -115,6 +115,9 @@ impl Store {
                 continue;
             }
             let mut changes = self.changes_of(&group)?;
+            if group.turn.is_some() {
+                changes = self.follow_moves(changes);
+            }
             changes.retain(|change| !ledger.is_reversed(change.step, &change.path));
             let mut changes = net(changes);
             changes.retain(|change| range.is_some() || !ledger.was_kept(change, request.force));

@@ -5,6 +5,7 @@
 
 mod carry;
 mod choose;
+mod follow;
 mod ledger;
 mod list;
 mod moved_in;

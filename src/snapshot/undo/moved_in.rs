@@ -34,7 +34,7 @@ impl Store {
     /// Each version of the files that are older than a turn, and of which nothing saved before it is a copy.
     fn foreign_in(&self, turn: i64) -> Result<HashSet<Version>> {
         let began = self.value::<i64>("SELECT min(time) FROM steps WHERE turn = ?", [turn])?.unwrap_or_default();
-        let changes = self.changes_of_turn(turn)?;
+        let changes = self.follow_moves(self.changes_of_turn(turn)?);
         let (mut hashes, mut births) = (HashSet::new(), HashSet::new());
         let mut at_start = HashMap::new();
         self.each_below(&[], &mut |path, entry| _ = at_start.insert(path, entry.state))?;
@@ -44,20 +44,25 @@ impl Store {
             births.extend(saved.birth);
         }
 
+        // What the turn moved out and back in has its copy.
+        let is_saved = |birth: Birth| births.contains(&birth);
         // A move between file systems, or `sed -i` after one, makes a new file. Only the command shows those.
         let mut named = HashSet::new();
         for step in HashSet::<i64>::from_iter(changes.iter().map(|change| change.step)) {
-            let old = self.plan(step)?.moves_in.into_iter().filter(|(_, birth)| birth.is_before(began));
+            let old = self.plan(step)?.moves_in.into_iter().filter(|(_, it)| it.is_before(began) && !is_saved(*it));
             named.extend(old.map(|(path, _)| (step, path)));
         }
 
         let mut foreign = HashSet::new();
         for change in &changes {
             let (Some(after), before) = (file(change.after), file(change.before)) else { continue };
-            let is_old = after.birth.is_some_and(|birth| birth.is_before(began) && !births.contains(&birth));
+            let is_old = after.birth.is_some_and(|birth| birth.is_before(began) && !is_saved(birth));
             // An editor that saves before the turn's first call also leaves an older file in another's place.
             let is_another = before.is_none_or(|it| it.birth.is_some() && it.birth != after.birth && !change.shared);
-            let is_named = || upwards(&change.path).any(|above| named.contains(&(change.step, above.to_vec())));
+            let is_named = || {
+                !after.birth.is_some_and(is_saved)
+                    && upwards(&change.path).any(|above| named.contains(&(change.step, above.to_vec())))
+            };
             let follows_one = before.is_some_and(|before| foreign.contains(&version(before)));
             if !hashes.contains(&after.hash) && (follows_one || (is_old && is_another) || is_named()) {
                 foreign.insert(version(after));

@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::{Request, carry::Origins, choose::Choice, name, put};
 use crate::{
-    snapshot::{Change, Key, Kind, State, Store, Why, join, split, upwards},
+    snapshot::{Change, Key, Kind, State, Store, Why, join, net, split, upwards},
     system::entry,
 };
 
@@ -109,7 +109,10 @@ impl Store {
 
         let (mut plan, mut moves) = (Plan { is_forced: request.force, ..Plan::default() }, BTreeMap::new());
         let (mut listed, moved_in) = (HashMap::new(), self.moved_in(&choice.changes)?);
-        let (origins, mut histories) = (Origins::among(&choice.changes), Vec::new());
+        let reversals = ledger.0.iter().filter(|(step, _)| choice.sources.contains(step));
+        let undone = reversals.flat_map(|(_, it)| &it.sources).map(|step| self.changes_of_step(*step));
+        let undone = net(undone.collect::<Result<Vec<_>>>()?.concat());
+        let (origins, mut histories) = (Origins::among(self, &choice.changes, &undone), Vec::new());
         // What is inside a directory comes first, since that decides whether the directory can go.
         for change in choice.changes.iter().rev() {
             let (path, goal) = (&change.path, change.before);
