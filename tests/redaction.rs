@@ -146,6 +146,8 @@ fn ids_public_keys_and_keys_to_look_up_by_stay() {
         ("g/secrets.yml", "checksum: {}\n", "52c9e4a7b1d8f3c69f2c4e7a1b8d3f60"),
         ("h/secrets.yml", "revision: {}\n", "e4a7b1d8f3c69f2c4e7a1b8d52c9e4a73f6052c9"),
         ("i/secrets.yml", "tenant_ids:\n  - {}\n", "b1d8f3c69f2c4e7a1b8d3f6052c9e4a7"),
+        ("j/.env", "IMAGE_TAG={}\n", "7a1b8d52c9e4a73f6052c9e4a7b1d8f3c69f2c4e"),
+        ("k/secrets.yml", "clientid: {}\n", "c4e7a1b8d3f6052c9e4a7b1d8f3c69f2"),
         ("secrets.json", r#"{"range_key":"{}"}"#, "createdAtTimestamp"),
         ("secrets.yaml", "key: {}\n", "billing-production"),
     ];
@@ -179,6 +181,46 @@ fn what_a_terraform_state_marks_as_sensitive_is_hidden() {
     let hidden = "[REDACTED:result] [REDACTED:result] [REDACTED:env] [REDACTED:login]";
     assert_eq!(shown(&project, &[marked, unmarked, nested, output].join(" ")), hidden);
     assert_eq!(shown(&project, &plain.join(" ")), plain.join(" "));
+}
+
+#[test]
+fn what_a_terraform_state_marks_without_meaning_a_secret_stays() {
+    let project = project();
+    let parameter = |name, kind, value| {
+        let attributes = json!({ "name": name, "type": kind, "value": value });
+        let marks = json!([[{ "type": "get_attr", "value": "value" }]]);
+        json!({ "type": "aws_ssm_parameter", "instances": [{ "attributes": attributes, "sensitive_attributes": marks }] })
+    };
+    let marked = |value| json!({ "value": value, "sensitive": true });
+    let state = json!({
+        "terraform_version": "1.9.0",
+        "outputs": { "region": marked("eu-central-1"), "db_host": marked("shop-db.internal") },
+        "resources": [
+            parameter("/shop/service", "String", "payment-service"),
+            parameter("/shop/db_password", "String", "plum-otter-4412"),
+            parameter("/shop/db", "SecureString", "fig!heron!907"),
+        ],
+    });
+    project.write("terraform.tfstate", state.to_string());
+    let plain = "eu-central-1 shop-db.internal src/payment-service/main.go";
+    assert_eq!(shown(&project, plain), plain);
+    assert_eq!(shown(&project, "plum-otter-4412 fig!heron!907"), "[REDACTED:shopdb_password] [REDACTED:value]");
+}
+
+#[test]
+fn a_key_that_is_cut_short_is_hidden_whatever_stands_around_its_lines() {
+    let project = project();
+    let key = STANDARD.encode(Vec::from_iter((1..155).map(|it: u8| it.wrapping_mul(it ^ 91).wrapping_mul(167))));
+    let (begin, body) =
+        (format!("-----{} PRIVATE KEY-----", "BEGIN"), [&key[..64], &key[64..128], &key[128..192], &key[192..]]);
+    let forms =
+        ["     7\t{}\n", "keys/a.txt-7-{}\n", "12:00:01 web-1 | {}\n", "{\"log\":\"{}\\n\",\"stream\":\"stdout\"}\n"];
+    for (form, count) in forms.into_iter().flat_map(|form| (1..=4).map(move |count| (form, count))) {
+        let lines = [&begin[..]].into_iter().chain(body).take(1 + count).map(|line| form.replace("{}", line));
+        let output = shown(&project, &(String::from_iter(lines) + "exit code=1, 2 tests failed"));
+        assert!(!body.iter().any(|line| output.contains(line)), "{output}");
+        assert!(output.ends_with("\nexit code=1, 2 tests failed"), "{output}");
+    }
 }
 
 #[test]

@@ -55,10 +55,8 @@ fn armoured(text: &[u8], start: usize) -> Option<Vec<Range<usize>>> {
             let run = &text[range.clone()];
             // A terminal may have wrapped the key into short lines, which look less random.
             let is_wrapped = all.len() == 1 && is_key_piece(run) && !looks::is_words(run);
-            let is_tail = follows_key
-                && place + 1 == all.len()
-                && pieces.len() == before
-                && (run.ends_with(b"=") || looks::is_opaque(run));
+            let is_last = follows_key && place + 1 == all.len() && pieces.len() == before;
+            let is_tail = (is_last && (run.ends_with(b"=") || looks::is_opaque(run))) || (before > 0 && is_end(run));
             pieces
                 .extend(((run.len() >= SHORTEST_LINE && is_key(run)) || is_wrapped || is_tail).then(|| range.clone()));
         }
@@ -121,7 +119,8 @@ fn is_key_material(body: &[u8]) -> bool {
     3 * material > body.len() || (trimmed.len() >= 4 && trimmed.iter().all(|byte| looks::is_base64(*byte)))
 }
 
-/// The lines of base64 that begin within `reach` bytes of `from`.
+/// The consecutive lines of base64 that each begin within `reach` bytes of `from` or of the line before. A number, a
+/// file's name or a log's fields may stand around them.
 fn key_lines(text: &[u8], from: usize, reach: usize, is_key: IsKey) -> Option<Range<usize>> {
     let is_line = |start: &usize| {
         let length = run(window(text, *start, 128), looks::is_base64);
@@ -133,11 +132,23 @@ fn key_lines(text: &[u8], from: usize, reach: usize, is_key: IsKey) -> Option<Ra
         let line = end + run(window(text, end, 24), |byte| byte.is_ascii_whitespace() || byte == b'\\');
         let line_end = line + run(&text[line..], looks::is_base64);
         let is_last = line_end > line && (text[line_end - 1] == b'=' || looks::is_opaque(&text[line..line_end]));
-        if line_end - line < SHORTEST_LINE && !is_last {
-            return Some(start..end);
+        let near = window(text, end, reach);
+        let next_line = end..end + memchr::memchr_iter(b'\n', near).nth(1).unwrap_or(near.len());
+        if line_end - line >= SHORTEST_LINE || is_last {
+            end = line_end;
+        } else if let Some(next) = next_line.clone().find(is_line) {
+            end = next + run(&text[next..], looks::is_base64);
+        } else {
+            let tail = runs(text, next_line).find(|it| is_end(&text[it.clone()]));
+            return Some(start..tail.map_or(end, |tail| tail.end));
         }
-        end = line_end;
     }
+}
+
+/// Whether a short run can be the last line of a key, wherever it stands. Base64 comes in fours.
+fn is_end(run: &[u8]) -> bool {
+    let is_data = run.ends_with(b"==") || looks::is_opaque(run) || (run.ends_with(b"=") && looks::is_random(run));
+    run.len() >= 8 && run.len().is_multiple_of(4) && is_data && !looks::is_words(run) && run[0] != b'='
 }
 
 fn encoded(text: &[u8], start: usize) -> Option<Range<usize>> {

@@ -126,6 +126,7 @@ impl Harvest {
             return;
         }
         let label = Label::of(name);
+        let source = if source == Source::Marked && label.is_of_a_place() { Source::State } else { source };
         let is_structure = text.starts_with(['{', '[']);
         if text.contains("-----BEGIN ") {
             self.private_keys(name, text);

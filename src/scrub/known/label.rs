@@ -11,12 +11,18 @@ use crate::scrub::{
 const SHOWN_WORDS: &[&str] = &[
     "id", "hash", "sha", "digest", "fingerprint", "version", "certificate", "commit", "model", "address", "price", "sock",
 ];
-/// More such words, for hex digits outside a dotenv file.
+/// More such words, for hex digits.
 #[rustfmt::skip]
 const HEX_ID_WORDS: &[&str] = &[
     "ids", "uuid", "guid", "uid", "oid", "account", "zone", "tenant", "org", "project", "namespace", "database", "workspace",
     "checksum", "sum", "hashes", "md", "etag", "thumbprint", "fp", "serial", "rev", "revision", "ref", "tag", "release",
-    "build", "image",
+    "build", "image", "head", "gitsha", "commitid", "clientid", "appid",
+];
+/// Terraform also marks what was merely made from a secret. These last words say who or where.
+#[rustfmt::skip]
+const PLACE_WORDS: &[&str] = &[
+    "user", "username", "name", "region", "zone", "host", "hostname", "endpoint", "domain", "ip", "port", "vpc", "subnet",
+    "bucket", "arn", "environment", "stage",
 ];
 const PUBLIC_WORDS: &[&str] = &["public", "pub", "publishable", "anon"];
 /// A key with one of these in its name goes to every browser.
@@ -56,6 +62,10 @@ impl<'a> Label<'a> {
         Label { name, holds, is_shown, last_word, is_variable, is_for_browsers }
     }
 
+    pub fn is_of_a_place(&self) -> bool {
+        is_among(self.last_word, PLACE_WORDS)
+    }
+
     pub fn makes_secret(&self, text: &str, source: Source) -> bool {
         let is_in_file = source != Source::Environment;
         let is_named = match self.holds {
@@ -65,10 +75,13 @@ impl<'a> Label<'a> {
             Some(_) => names::is_keyword(self.last_word) && !self.is_lookup(text, is_in_file),
             None => false,
         };
-        let is_id = || looks::parts(self.name.as_bytes()).any(|word| is_among(word, HEX_ID_WORDS));
-        let is_generated = || {
-            is_opaque_word(text) || (is_long_hex(text) && (self.is_variable || (source == Source::File && !is_id())))
+        // A dotenv file holds mostly secrets, so there only the last word makes an id.
+        let may_be_hex_key = || match source {
+            _ if self.is_variable => !is_among(self.last_word, HEX_ID_WORDS),
+            Source::File => !looks::parts(self.name.as_bytes()).any(|word| is_among(word, HEX_ID_WORDS)),
+            _ => false,
         };
+        let is_generated = || is_opaque_word(text) || (is_long_hex(text) && may_be_hex_key());
         is_named || (!self.is_shown && (is_in_file || self.holds == Some(Holds::Key)) && is_generated())
     }
 

@@ -10,6 +10,10 @@ pub fn sensitive(state: &Json) -> Option<Vec<(&str, &Json)>> {
     for resource in items(&state["resources"]) {
         for instance in items(&resource["instances"]) {
             let attributes = &instance["attributes"];
+            // The provider marks every parameter's value. Only a `SecureString` is meant to be secret.
+            if resource["type"] == "aws_ssm_parameter" && attributes["type"] != "SecureString" {
+                continue;
+            }
             found.extend(items(&instance["sensitive_attributes"]).filter_map(|path| follow(path, attributes)));
             // Older versions do not mark what only the provider calls sensitive.
             found.extend((resource["type"] == "random_password").then(|| ("result", &attributes["result"])));
