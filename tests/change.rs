@@ -153,6 +153,8 @@ fn forbid_refuses_texts_and_commands() {
     let write = |text| project.run(&project.before("Write", json!({ "file_path": "a.txt", "content": text })));
     assert_eq!(write("TODO old\nxxy\nTODO\n").block(), "a.txt:2: No.\na.txt:3: No.");
     assert!(write("TODO old\naxy\n").is_silent());
+    assert!(write("if\n  TODO old\nend\n").is_silent());
+    assert_eq!(write("  TODO old\n  TODO old\n").block(), "a.txt:2: No.");
     let run = |command| project.run(&project.before("Bash", json!({ "command": command }))).block().to_owned();
     for command in [
         "cd x && git -C . push origin -f",

@@ -41,15 +41,33 @@ local function new_lines(edit)
   return edit.added_lines or lines
 end
 
+---A line that is only indented anew is not new.
+---@param edit mewkit.Edit
+---@param options table<string, any>
+---@return table<string, integer> counts Of the forbidden lines that the edit removes, without their indentation.
+local function old_offences(edit, options)
+  local counts = {}
+  for line in (edit.removed or ""):gmatch("[^\r\n]+") do
+    local code = forbidden_in(line, options) and line:match("^%s*(.*)")
+    if code then
+      counts[code] = (counts[code] or 0) + 1
+    end
+  end
+  return counts
+end
+
 ---@param event mewkit.Event
 ---@param options table<string, any>
 ---@return mewkit.Verdict?
 local function judge_change(event, options)
   local findings, shown = {}, {}
   for _, edit in ipairs(event.edits) do
+    local old = old_offences(edit, options)
     for _, line in ipairs(new_lines(edit)) do
-      local found = forbidden_in(line.text, options)
-      if found then
+      local found, code = forbidden_in(line.text, options), line.text:match("^%s*(.*)")
+      if found and (old[code] or 0) > 0 then
+        old[code] = old[code] - 1
+      elseif found then
         local text = options.message or found .. " is not allowed here"
         table.insert(findings, { path = edit.path, line = line.number, text = text })
         table.insert(shown, ("%s%s: %s"):format(edit.path, line.number and ":" .. line.number or "", text))

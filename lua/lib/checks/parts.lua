@@ -141,6 +141,28 @@ local function path_of(program, word, directory)
   return (word:gsub("%.%.%.$", "."):gsub("[^/]*%.slnx?$", "."):gsub("[^/]*%.[cf]sproj$", "."))
 end
 
+---@param pattern string A regex.
+---@return string[] patterns `cart|pay` is two.
+local function choices(pattern)
+  local found = {}
+  for choice in (pattern:find("[(\\[]") and "" or pattern):gmatch("[^|]+") do
+    table.insert(found, choice)
+  end
+  return found[1] and found or { pattern }
+end
+
+---A run of `-run 'A|B'` is two runs, so that two passes can clear it.
+---@param filters string[]
+---@return string[][]
+local function by_choice(filters)
+  local option, pattern = (filters[1] or ""):match("^(%S+) (.*)")
+  local all = {}
+  for _, choice in ipairs(among("-run -t -g --test-name-pattern", option) and choices(pattern) or {}) do
+    table.insert(all, { option .. " " .. choice, table.unpack(filters, 2) })
+  end
+  return all[1] and all or { filters }
+end
+
 ---@param command mewkit.Command One that chooses no packages.
 ---@param container? string
 ---@return checks.Part[]
@@ -164,8 +186,11 @@ local function parts_of(command, container)
   for _, operand in ipairs(read.operands) do
     local word = operand.word
     if not is_filler(runner, word) and (not operand.may_be_value or is_operand(program, word, directory)) then
-      local target, is_tree = mewkit.path.absolute(path_of(program, word, directory), directory), word:find("%.%.%.$")
-      table.insert(targets, is_test and (is_tree or program ~= "go") and widened(target) or target)
+      local is_tree = word:find("%.%.%.$")
+      for _, choice in ipairs(among("jest playwright", program) and choices(word) or { word }) do
+        local target = mewkit.path.absolute(path_of(program, choice, directory), directory)
+        table.insert(targets, is_test and (is_tree or program ~= "go") and widened(target) or target)
+      end
       wideners[#wideners + 1] = is_tree and "..." or nil
     end
   end
@@ -185,13 +210,15 @@ local function parts_of(command, container)
   local parts = {}
   for _, task in pairs(next(tasks) and tasks or { "" }) do
     local project, name = (program == "gradle" and task or ""):match("^:?(.+):(.+)$")
-    table.insert(parts, {
-      runner = task == "" and program or program .. " " .. (name or task),
-      targets = project and { mewkit.path.absolute(project:gsub(":", "/"), directory) } or targets,
-      filters = filters,
-      wideners = wideners,
-      home = home,
-    })
+    for _, chosen in ipairs(by_choice(filters)) do
+      table.insert(parts, {
+        runner = task == "" and program or program .. " " .. (name or task),
+        targets = project and { mewkit.path.absolute(project:gsub(":", "/"), directory) } or targets,
+        filters = chosen,
+        wideners = wideners,
+        home = home,
+      })
+    end
   end
   return parts
 end

@@ -14,13 +14,14 @@ local MOST_RUNS = 24
 ---@field named string Options and words that take a package's name or place.
 ---@field except? string The same, to leave one out.
 ---@field all? string Those that choose every package.
+---@field root? string Those that choose the workspace's own package.
 
 ---@type checks.Choosers
 local CARGO = { named = "-p --package", except = "--exclude", all = "--workspace --all" }
 ---@type table<string, checks.Choosers>
 local NODE = {
   npm = { named = "-w --workspace", all = "-ws --ws --workspaces" },
-  pnpm = { named = "-F --filter", all = "-r --recursive recursive" },
+  pnpm = { named = "-F --filter", all = "-r --recursive recursive", root = "-w --workspace-root" },
   yarn = { named = "workspace --include", except = "--exclude", all = "workspaces foreach -A --all" },
   bun = { named = "-F --filter", all = "--workspaces" },
   turbo = { named = "-F --filter" },
@@ -33,6 +34,7 @@ local BY_PLACE = { gradle = "-p --project-dir", mvn = "-f --file -pl --projects"
 ---@field named string[]
 ---@field except string[]
 ---@field all? true
+---@field root? true
 ---@field rest string[] The other arguments.
 
 ---@param args string[]
@@ -51,6 +53,8 @@ local function read(args, choosers)
       table.insert(list and value:find("^!") and choice.except or list or {}, (value:gsub("^!", "")))
     elseif among(choosers.all, option) then
       choice.all = true
+    elseif among(choosers.root, option) then
+      choice.root = true
     else
       table.insert(choice.rest, args[at])
     end
@@ -143,10 +147,13 @@ end
 local function in_packages(command, directory, checkout)
   local runs, choice = {}, read(command.args, NODE[command.program])
   local always_spreads = not NODE[command.program].all
-  if not (always_spreads or choice.all or choice.named[1] or choice.except[1]) then
+  if not (always_spreads or choice.all or choice.root or choice.named[1] or choice.except[1]) then
     return runs
   end
   local all, root = members.of_node(directory, checkout)
+  if choice.root and not (choice.all or choice.named[1]) then
+    return { moved(command, root or directory, choice.rest) }
+  end
   -- Inside a package, turbo keeps to that one.
   if command.program == "turbo" and directory ~= root and not choice.named[1] then
     choice.named[1] = "."
