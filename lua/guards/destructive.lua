@@ -12,6 +12,7 @@ local LOSSES = {
   repository = { "delete git's history in %s, which no snapshot holds", "Move it aside instead." },
   memory = { "delete the project's memory in %s", "`mewkit memory prune` removes only what is old." },
   unsaved = { "destroy what no commit or snapshot holds: %s", "Commit that, or move it aside, first." },
+  worktree = { "destroy %s, with the worktree that its snapshots belong to", "Commit that first." },
   unset = { "delete from the top of the disk if the variable in %s is empty", "Write the path out." },
   branch = { "overwrite or delete %s on the server, which others build on", "Push a new commit or another branch." },
   ref = { "overwrite or delete a branch or tag on the server (`%s`)", "Use `git push`, from a clone that has it." },

@@ -132,7 +132,7 @@ function M.loss(event, command, index)
     end
   end
   local files, directory = discarded(command)
-  return unsaved.among_files(event, directory, files)
+  return unsaved.among_files(event, directory, files, call.subcommand == "worktree")
 end
 
 return M

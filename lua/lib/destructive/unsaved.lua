@@ -65,8 +65,9 @@ end
 ---@param event mewkit.Event
 ---@param directory string
 ---@param paths string[] From `directory`. No commit holds their content.
+---@param is_removed? boolean The directory is a worktree that goes, and no undo could be run in it.
 ---@return destructive.Loss?
-function M.among_files(event, directory, paths)
+function M.among_files(event, directory, paths, is_removed)
   local files = {}
   for _, path in ipairs(paths) do
     local file = mewkit.path.absolute(path, directory)
@@ -80,8 +81,9 @@ function M.among_files(event, directory, paths)
   end
   if not files[1] then
     return nil
-  elseif not mewkit.fs.locate(directory).checkout then
-    return { kind = "outside", what = ("uncommitted work in %s (%s)"):format(directory, kinds.listed(paths, 3)) }
+  elseif is_removed or not mewkit.fs.locate(files[1]).checkout then
+    local what = ("uncommitted work in %s (%s)"):format(directory, kinds.listed(paths, 3))
+    return { kind = is_removed and "worktree" or "outside", what = what }
   end
   local why, left = mewkit.snapshot.unsaved(files)
   if not why then
