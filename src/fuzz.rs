@@ -143,7 +143,7 @@ fn redaction(input: &[u8], root: &Path) {
     let value = format!("q7Zp2Lx9Vb4Nc8Rt-{ending}-1Km6Wd3H");
     let file = root.join(".env");
     fs::write(&file, format!("DB_PASSWORD='{value}'\n{others}")).unwrap();
-    let known = Known::read(SecretFiles { secret: vec![file], templates: Vec::new() });
+    let known = Known::read(SecretFiles { secret: vec![file], ..SecretFiles::default() });
     for spelling in [value.clone(), Value::from(&*value).to_string()] {
         let text = format!("{before}{spelling}{after}");
         let origin = Origin { checkout: root, files: &[], input: &json!(text) };

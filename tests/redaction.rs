@@ -158,6 +158,18 @@ fn ids_public_keys_and_keys_to_look_up_by_stay() {
 }
 
 #[test]
+fn a_password_that_is_a_name_in_committed_code_stays() {
+    let project = project();
+    let passwords = format!(
+        "A_PASSWORD=shop_backend\nB_PASSWORD=plum-otter-heron\nC_PASSWORD={VALUE}\nAUTH_TOKEN_COOKIE=access_token\n"
+    );
+    project.write("secrets.env", passwords).write("app.py", format!("import shop_backend # {VALUE}\n")).commit_all();
+    project.write("app.py", "plum-otter-heron\n").git(&["add", "app.py"]);
+    let output = format!("shop_backend access_token plum-otter-heron {VALUE}");
+    assert_eq!(shown(&project, &output), "shop_backend access_token [REDACTED:B_PASSWORD] [REDACTED:API_KEY]");
+}
+
+#[test]
 fn what_a_terraform_state_marks_as_sensitive_is_hidden() {
     let project = project();
     let [marked, unmarked, nested, output] =

@@ -31,6 +31,7 @@ const MADE_BY_A_TOOL: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 #[derive(Default)]
 pub struct SecretFiles {
+    pub root: PathBuf,
     pub secret: Vec<PathBuf>,
     pub templates: Vec<PathBuf>,
 }
@@ -114,7 +115,7 @@ impl SecretFiles {
             let cache = serde_json::to_vec(&Cache { policy, directories })?;
             let _ = write_atomic(&project.data(CACHE), cache, Durability::Process);
         }
-        Ok(found)
+        Ok(SecretFiles { root: project.root.clone(), ..found })
     }
 }
 

@@ -21,7 +21,7 @@ const DEFAULT_WORDS: &[&str] = &[
     "postgres", "postgresql", "mysql", "mariadb", "redis", "mongo", "mongodb", "rabbitmq", "minio", "minioadmin", "elastic",
     "root", "admin", "user", "guest", "app", "db", "my", "dev", "development", "local", "localhost", "test", "testing",
     "default", "docker", "true", "false", "null", "none", "yes", "no", "on", "off", "undefined", "required", "enabled",
-    "disabled",
+    "disabled", "access", "refresh", "session", "csrf", "xsrf", "api", "x",
 ];
 /// Fields that give the name of the `value` beside them.
 const NAMING: &[&str] = &["name", "key"];

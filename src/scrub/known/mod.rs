@@ -20,7 +20,7 @@ use harvest::{Harvest, Value};
 use search::Search;
 
 use super::{UNBRANDED, key_blocks, looks, merge, tokens, urls};
-use crate::{git, text};
+use crate::{git, system::entry, text};
 
 /// Followed by a name and `]`.
 pub const MARKER: &str = "[REDACTED:";
@@ -35,6 +35,8 @@ pub struct Known {
     /// The name of each value, with its file; `None` for the environment.
     pub sources: Vec<(String, Option<PathBuf>)>,
     search: Search,
+    root: PathBuf,
+    secret_files: Vec<PathBuf>,
     /// Each with its text on disk and in git, once they are needed.
     templates: Vec<(PathBuf, OnceLock<String>, OnceLock<String>)>,
 }
@@ -80,14 +82,14 @@ impl Known {
         let values = harvest.distinct();
         let templates = files.templates.into_iter().filter(|file| size(file).is_some_and(|it| it < MOST_BYTES_READ));
         let templates = templates.map(|file| (file, OnceLock::new(), OnceLock::new())).collect();
-        Known { search: Search::new(&values), values, sources, templates }
+        Known { search: Search::new(&values), values, sources, templates, root: files.root, secret_files: files.secret }
     }
 
     /// The known values in `text`, in no order.
     pub fn values_in(&self, text: &[u8]) -> Vec<Hit> {
         let mut is_hidden = vec![None; self.values.len()];
         let mut found = self.search.find(text);
-        found.retain(|(_, index)| *is_hidden[*index].get_or_insert_with(|| !self.is_in_template(&self.values[*index])));
+        found.retain(|(_, index)| *is_hidden[*index].get_or_insert_with(|| !self.is_public(&self.values[*index])));
         found.into_iter().map(|(range, index)| Hit { range, name: self.values[index].name.clone() }).collect()
     }
 
@@ -114,6 +116,21 @@ impl Known {
 
     pub fn hide_bytes(&self, text: &[u8]) -> Vec<u8> {
         mask(text, &in_order(self.values_in(text)))
+    }
+
+    fn is_public(&self, value: &Value) -> bool {
+        self.is_in_template(value) || self.is_committed_name(&value.text)
+    }
+
+    /// A development password is often the name of the project or of a module, which its code is full of.
+    fn is_committed_name(&self, text: &str) -> bool {
+        let is_name = text.bytes().all(|byte| byte.is_ascii_lowercase() || b"_-.".contains(&byte));
+        is_name && !looks::is_random(text.as_bytes()) && {
+            let grep = ["grep", "--no-color", "-IFwlz", "-f", "-", "HEAD", "--"];
+            let listed = git::read(&self.root, &grep, Some(text.into())).unwrap_or_default();
+            let paths = listed.split(|byte| *byte == 0).filter_map(|found| found.strip_prefix(b"HEAD:"));
+            paths.map(entry::path_from).any(|path| !self.secret_files.iter().any(|file| file.ends_with(&path)))
+        }
     }
 
     /// Git is asked last, and for its own copy: writing a value into a template must not reveal it.
