@@ -1,6 +1,11 @@
 //! `mewkit.undo`: what `##undo` and `##redo` are made of.
 
-use anyhow::{Context, Result};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
 use mlua::Value;
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +14,7 @@ use crate::{
     hook::Lane,
     snapshot::{
         Store,
-        undo::{self, Request},
+        undo::{self, News, Request},
     },
     system::paths,
 };
@@ -44,8 +49,7 @@ pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
     })?;
     topic.add("news", |call, lua, ()| {
         require_a_guard(call)?;
-        let news = || store(call)?.map_or(Ok(Vec::new()), |mut store| store.undo_news(call.event.session()));
-        expected_as(call.watch.paused(news), |news| convert::serialize(lua, &news))
+        expected_as(call.watch.paused(|| news(call)), |news| convert::serialize(lua, &news))
     })?;
     topic.add("store", |_, _, ()| Ok(Store::home().map(|home| paths::slashed(&home))))
 }
@@ -55,32 +59,68 @@ fn require_a_guard(call: &Call) -> mlua::Result<()> {
     if call.lane == Lane::Guard { Ok(()) } else { Err(misuse("only a guard may call it")) }
 }
 
-fn store(call: &Call) -> Result<Option<Store>> {
+fn store(call: &Call, root: &Path) -> Result<Option<Store>> {
     let Some(secrets) = call.world.snapshots else { return Ok(None) };
-    Store::existing(&call.project, &call.event.root, secrets)
+    Store::existing(&call.project, root, secrets)
+}
+
+fn checkouts(call: &Call) -> BTreeSet<PathBuf> {
+    let mut roots = call.world.checkouts(&call.project, call.event.session());
+    roots.insert(call.event.root.clone());
+    roots
+}
+
+/// What goes before the name of a file in a checkout, for someone in the session's own.
+fn prefix(call: &Call, root: &Path) -> String {
+    if root == call.event.root { String::new() } else { paths::from_root(&call.event.root, root) + "/" }
+}
+
+fn news(call: &Call) -> Result<Vec<News>> {
+    let mut all = Vec::new();
+    for root in checkouts(call) {
+        let Some(mut store) = store(call, &root)? else { continue };
+        for mut news in store.undo_news(call.event.session())? {
+            news.paths.iter_mut().for_each(|path| path.insert_str(0, &prefix(call, &root)));
+            all.push(news);
+        }
+    }
+    Ok(all)
 }
 
 fn run(call: &Call, fields: Fields) -> Result<Outcome> {
     let session = Some(call.event.session().to_owned());
-    let mut request = Request { redo: fields.redo, id: fields.id, session, ..Request::default() };
+    let request = Request { redo: fields.redo, id: fields.id, session, ..Request::default() };
+    let nothing = || format!("there is nothing to {}", request.verb());
     Store::place(&call.project, &call.event.root).context("no snapshots are taken here")?;
-    let mut store = store(call)?.with_context(|| format!("there is nothing to {}", request.verb()))?;
-    for path in fields.paths {
-        let key = store.key(&paths::normalize(&call.event.cwd, &path));
-        request.paths.push(key.with_context(|| format!("{path} is outside the project"))?);
+    let (secrets, roots) = (call.world.snapshots.with_context(nothing)?, checkouts(call));
+    let files = Vec::from_iter(fields.paths.iter().map(|path| paths::normalize(&call.event.cwd, path)));
+    for (file, path) in files.iter().zip(&fields.paths) {
+        ensure!(roots.iter().any(|root| Store::key_in(root, file).is_some()), "{path} is outside the project");
     }
-    let mut plan = store.plan_undo(&request)?;
-    let title = plan.choice.title.clone();
-    if plan.warning().is_some() && !fields.yes {
-        return Ok(Outcome { title, question: plan.warning(), ..Outcome::default() });
+    let parts = undo::latest_turn(&call.project, secrets, &roots, &request, &files)?;
+    let warning = parts.iter().find_map(|(_, choice)| choice.warning());
+    let mut roots = Vec::from_iter(parts.iter().map(|(root, _)| root));
+    roots.extend(parts.is_empty().then_some(&call.event.root));
+
+    let mut outcome = Outcome::default();
+    for root in roots {
+        let (mut store, request) = store(call, root)?.zip(request.within(root, &files)).with_context(nothing)?;
+        let mut plan = store.plan_undo(&request)?;
+        outcome.title = plan.choice.title.clone();
+        outcome.question = warning.or(plan.choice.warning()).filter(|_| !fields.yes);
+        if outcome.question.is_some() {
+            break;
+        }
+        store.carry_out_undo(&mut plan)?;
+        let prefix = prefix(call, root);
+        let name = |path: &[u8]| prefix.clone() + &undo::name(path);
+        outcome.changed.extend(plan.changed().map(|path| name(path)));
+        outcome.kept.extend(plan.kept.iter().map(|(path, reason)| format!("{} ({reason})", name(path))));
+        if let Some(command) = plan.forcing(&request) {
+            outcome.notes.extend((!prefix.is_empty()).then(|| format!("Run that in {prefix}.")));
+            outcome.force = Some(command);
+        }
+        outcome.notes.extend(plan.notes);
     }
-    store.carry_out_undo(&mut plan)?;
-    Ok(Outcome {
-        title,
-        question: None,
-        changed: plan.changed().map(|path| undo::name(path)).collect(),
-        kept: plan.kept.iter().map(|(path, reason)| format!("{} ({reason})", undo::name(path))).collect(),
-        force: plan.forcing(&request),
-        notes: plan.notes,
-    })
+    Ok(outcome)
 }

@@ -2,7 +2,7 @@
 //! and a replay changes nothing at all.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
@@ -86,6 +86,8 @@ pub struct FakeProgram {
 }
 
 impl World {
+    pub const CHECKOUTS: &str = "engine:checkouts";
+
     pub fn new(hosts: Vec<&'static HostFacts>, count_usage: CountUsage) -> World {
         World { hosts, count_usage: Some(count_usage), ..World::default() }
     }
@@ -148,6 +150,14 @@ impl World {
         let owner = Owner { session: session.map(str::to_owned), lane: lane.name() };
         let open = |owner: &Owner| if self.is_replay { State::in_memory() } else { State::on_disk(project, owner) };
         self.states().entry(owner).or_insert_with_key(|owner| Arc::new(open(owner))).clone()
+    }
+
+    /// The project's root, and the other checkouts that a session has worked in.
+    pub fn checkouts(&self, project: &Project, session: &str) -> BTreeSet<PathBuf> {
+        let noted = self.state(project, Lane::Guard, Some(session)).get(World::CHECKOUTS);
+        let others =
+            serde_json::from_value::<Vec<PathBuf>>(noted).unwrap_or_default().into_iter().filter(|root| root.exists());
+        others.chain([project.root.clone()]).collect()
     }
 
     /// Forgets what was read of the state files, since other processes have had time to change them.

@@ -15,7 +15,7 @@ use similar::TextDiff;
 use super::output::{self, BAD, CAUTION, FAINT, GOOD, PLAIN, STRONG};
 use crate::{
     pipeline::{observe, redact},
-    project::Project,
+    project::{Project, worktrees},
     scrub::{Scrubber, known},
     snapshot::{
         Change, Store,
@@ -72,6 +72,9 @@ pub fn run(args: Args, redo: bool) -> Result<ExitCode> {
     let verb = request.verb();
     let open =
         || existing()?.with_context(|| format!("there is nothing to {verb}: no agent has worked here under mewkit"));
+    if args.paths.is_empty() {
+        point_to_other_checkouts(&project, &request)?;
+    }
     let mut store = open()?;
     for path in args.paths {
         let key = store.key(&paths::normalize(&env::current_dir()?, &path));
@@ -118,6 +121,22 @@ pub fn run(args: Args, redo: bool) -> Result<ExitCode> {
     bail!("kept {}; {advice}, and `mewkit {verb}` alone passes on to another turn", counted(plan.kept.len(), "path"))
 }
 
+/// Each worktree has its own turns, and whoever stands here may mean one of theirs.
+fn point_to_other_checkouts(project: &Project, request: &Request) -> Result<()> {
+    let roots = [project.root.clone(), project.main.clone()].into_iter().chain(worktrees::linked_roots(&project.root));
+    let roots = roots.filter(|root| root.exists()).map(|root| paths::resolve(&root)).collect();
+    for (root, _) in undo::latest_turn(project, observe::secrets, &roots, request, &[])? {
+        if root != paths::resolve(&project.root) {
+            let (place, verb) = (text::printable(&paths::from_root(&project.root, &root)).into_owned(), request.verb());
+            output::say_styled(&[(
+                CAUTION,
+                &format!("The latest turn changed {place}. To {verb} that, run this there."),
+            )]);
+        }
+    }
+    Ok(())
+}
+
 fn ask(question: &str) -> Result<bool> {
     let _ = write!(io::stderr(), "{question} [y/N] ");
     let mut answer = String::new();
@@ -153,7 +172,7 @@ fn print_plan(plan: &Plan, redo: bool, most: usize) {
     } else if counts == [0; 3] {
         output::say("  no file needs to change");
     }
-    for note in plan.notes.iter().map(String::as_str).chain(plan.warning()) {
+    for note in plan.notes.iter().map(String::as_str).chain(plan.choice.warning()) {
         output::say_styled(&[(CAUTION, note)]);
     }
 }

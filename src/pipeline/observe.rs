@@ -13,7 +13,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     api::World,
@@ -29,8 +29,6 @@ use crate::{
     text,
 };
 
-/// The session's checkouts besides the project's root.
-const CHECKOUTS: &str = "engine:checkouts";
 const TOLD_OF_FAILURE: &str = "engine:snapshot-failed";
 const MOST_EDITS: usize = 2_000;
 /// So much earlier text is read at once. The rest waits until a script asks for it.
@@ -108,11 +106,9 @@ impl Observer {
 
     /// Those that a call works in, or between turns all that the session has worked in.
     fn checkouts(&self, event: &Event) -> BTreeSet<PathBuf> {
-        let state = self.world.state(&self.project, Lane::Guard, Some(event.session()));
-        let known = |roots: &Value| serde_json::from_value::<BTreeSet<PathBuf>>(roots.clone()).unwrap_or_default();
+        let known = || self.world.checkouts(&self.project, event.session());
         if event.tool.is_none() {
-            let others = known(&state.get(CHECKOUTS)).into_iter().filter(|root| root.exists());
-            return others.chain([self.project.root.clone()]).collect();
+            return known();
         }
         let mut checkouts = Checkouts::of(&self.project.root);
         let mut roots: BTreeSet<_> = event.edits.iter().filter_map(|edit| edit.place.checkout.clone()).collect();
@@ -123,8 +119,12 @@ impl Observer {
             roots.insert(event.root.clone());
         }
         let mut others = roots.iter().filter(|root| **root != self.project.root);
-        if self.lane == Lane::Guard && others.any(|root| !known(&state.get(CHECKOUTS)).contains(root)) {
-            let _ = state.update(&self.project, CHECKOUTS, |old| json!(known(old).union(&roots).collect::<Vec<_>>()));
+        if self.lane == Lane::Guard && others.any(|root| !known().contains(root)) {
+            let state = self.world.state(&self.project, Lane::Guard, Some(event.session()));
+            let _ = state.update(&self.project, World::CHECKOUTS, |old| {
+                let old: BTreeSet<PathBuf> = serde_json::from_value(old.clone()).unwrap_or_default();
+                json!(Vec::from_iter(old.union(&roots)))
+            });
         }
         roots
     }

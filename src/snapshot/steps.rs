@@ -201,7 +201,8 @@ impl Store {
 
     /// Starts a session's next turn. `prompt` must hold no secret.
     pub fn start_turn(&self, session: &str, prompt: &str) -> Result<i64> {
-        self.execute("INSERT INTO turns (session, time, prompt) VALUES (?, ?, ?)", params![session, now(), prompt])?;
+        let sql = "INSERT INTO turns (session, time, prompt) VALUES (?, ?, ?)";
+        self.execute(sql, params![session, native::file_clock(), prompt])?;
         Ok(self.database.last_insert_rowid())
     }
 

@@ -120,6 +120,53 @@ fn the_model_is_told_once_at_its_next_prompt() {
     assert_has(reply.context(), &["undid", "made.txt"]);
 }
 
+fn with_a_worktree(tree: &str) -> Scratch {
+    let scratch = project();
+    scratch.write("a", "0").write(".gitignore", "trees\n").commit_all();
+    scratch.git(&["worktree", "add", "-q", "--detach", tree]);
+    scratch
+}
+
+#[test]
+fn a_prompt_undoes_the_latest_turn_in_whichever_checkouts_it_changed() {
+    for tree in ["trees/one", "../one"] {
+        let scratch = with_a_worktree(tree);
+        let (agent, other) = (Agent::new(&scratch, "s1"), format!("{tree}/a"));
+        let both = || scratch.read("a") + &scratch.read(&other);
+        agent.turn("One", &["printf 1 >a"]);
+        for lines in [vec!["printf 2 >a".to_owned(), format!("printf 2 >{other}")], vec![format!("printf 3 >{other}")]]
+        {
+            agent.prompt("More");
+            lines.iter().for_each(|line| agent.shell(line));
+            agent.stop();
+        }
+        assert_has(&scratch.mewkit(&["undo", "--dry-run"]).ok(), &["The latest turn changed", "one."]);
+        assert_has(agent.prompt("##undo and go on").context(), &["undid", "one/a"]);
+        assert_eq!(both(), "22");
+        for (prompt, expected) in [("##undo", "10"), ("##redo", "22"), ("##undo -- a", "12"), ("##undo", "10")] {
+            agent.prompt(prompt);
+            assert_eq!(both(), expected, "{prompt} with {tree}");
+        }
+    }
+}
+
+#[test]
+fn work_in_a_worktree_may_be_deleted_but_not_together_with_its_snapshots() {
+    for tree in ["trees/one", "../one"] {
+        let scratch = with_a_worktree(tree);
+        let ask = |line: &str| {
+            let mut call = scratch.before("Bash", json!({ "command": line }));
+            call["permission_mode"] = "default".into();
+            scratch.guard(&call).ask().to_owned()
+        };
+        let remove = format!("git worktree remove --force {tree}");
+        assert_eq!(ask(&remove), "");
+        scratch.write(&format!("{tree}/new.py"), "x = 1\n");
+        assert_has(&ask(&remove), &["uncommitted work", "new.py"]);
+        assert_eq!(ask(&format!("rm {tree}/new.py")), "");
+    }
+}
+
 #[test]
 fn a_prompt_that_may_mean_less_than_the_whole_turn_undoes_nothing() {
     let scratch = two_turns();

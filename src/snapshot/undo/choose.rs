@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Context, Result, bail};
+use jiff::Timestamp;
 
 use super::{Request, ledger::Ledger};
 use crate::{
@@ -23,6 +24,8 @@ pub struct Choice {
     pub id: String,
     pub title: String,
     pub head_moved: bool,
+    /// Of its last step.
+    pub(super) time: Timestamp,
     pub(super) session: Option<String>,
     pub(super) cause: Cause,
     pub(super) sources: Vec<i64>,
@@ -30,6 +33,12 @@ pub struct Choice {
     pub(super) changes: Vec<Change>,
     /// The step of a killed run that this finishes.
     pub(super) resumes: Option<i64>,
+}
+
+impl Choice {
+    pub fn warning(&self) -> Option<&'static str> {
+        self.head_moved.then_some("That turn moved HEAD. Only the files go back: HEAD and the index stay as they are.")
+    }
 }
 
 impl Group {
@@ -101,7 +110,8 @@ impl Store {
                     let (first, last) = (killed.sources.first().unwrap_or(&0), killed.sources.last().unwrap_or(&0));
                     let (id, changes) =
                         (format!("{first}-{last}"), intended.into_iter().map(Change::reversed).collect());
-                    return Ok(Choice { id, title: step.label, changes, resumes: Some(step.id), ..Choice::default() });
+                    let (title, time, resumes) = (step.label, step.time, Some(step.id));
+                    return Ok(Choice { id, title, time, changes, resumes, ..Choice::default() });
                 }
             }
             group.steps.retain(|step| match (request.redo, range) {
@@ -128,6 +138,7 @@ impl Store {
                     id: group.id(),
                     title: if request.redo { step.label } else { group.title() },
                     head_moved: group.steps.iter().any(|step| step.head_moved),
+                    time: step.time,
                     session: step.session,
                     cause: if request.redo { Cause::Redo(turn) } else { Cause::Undo(turn) },
                     sources: group.steps.iter().map(|step| step.id).collect(),

@@ -31,7 +31,7 @@ pub(super) struct Ledger(pub Vec<(i64, Reversal)>);
 #[derive(Serialize)]
 pub struct News {
     redo: bool,
-    paths: Vec<String>,
+    pub paths: Vec<String>,
 }
 
 impl Ledger {

@@ -4,6 +4,7 @@
 //! stored first, so that a run that was killed can be finished, or reversed.
 
 mod carry;
+mod checkouts;
 mod choose;
 mod follow;
 mod ledger;
@@ -13,6 +14,8 @@ mod plan;
 mod put;
 
 use anyhow::Result;
+pub use checkouts::latest_turn;
+pub use ledger::News;
 pub use list::Row;
 pub use plan::{Plan, Reason};
 

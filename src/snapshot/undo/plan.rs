@@ -69,12 +69,6 @@ impl Plan {
         super::notable(&self.moves).map(|change| &change.path).chain(self.carried.values())
     }
 
-    pub fn warning(&self) -> Option<&'static str> {
-        self.choice
-            .head_moved
-            .then_some("That turn moved HEAD. Only the files go back: HEAD and the index stay as they are.")
-    }
-
     /// The command that would also take what others changed.
     pub fn forcing(&self, request: &Request) -> Option<String> {
         let paths = if request.paths.is_empty() { "" } else { " -- PATH..." };
