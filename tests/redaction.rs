@@ -41,6 +41,12 @@ fn every_format_of_secret_file_is_known() {
         ("a/.env.local", "\u{feff}export DB_PASSWORD=\"{}\" # live\r\n", "Tr0ub4dor &3 x", "DB_PASSWORD"),
         ("b/.env", "# OLD_TOKEN={}\n", "canary-7c41e9", "OLD_TOKEN"),
         ("c/.env", "DATABASE_URL=postgres://app:{}@db/app\n", "w8Hs3kQz1", "DATABASE_URL"),
+        (
+            "bb/.env",
+            "LOGIN={\"password\":\"{}\",\"ca\":\"-----BEGIN CERTIFICATE-----\"}\n",
+            "fig-8Kd2-heron",
+            "password",
+        ),
         ("d/.env", "MAILER={}\n", "Zx8Qv2Lk9Wm4Jh7Tb3Nc6Yd1", "MAILER"),
         ("e/.env", "SMTP_PASS='{}'\n", "correct horse battery", "SMTP_PASS"),
         ("f/.env", "DSN=Server=db;User Id=sa;Password={};\n", "Kq9!vX2#mL", "DSN"),

@@ -128,10 +128,10 @@ impl Harvest {
         let label = Label::of(name);
         let source = if source == Source::Marked && label.is_of_a_place() { Source::State } else { source };
         let is_structure = text.starts_with(['{', '[']);
-        if text.contains("-----BEGIN ") {
-            self.private_keys(name, text);
-        } else if let Some(json) = is_structure.then(|| serde_json::from_str::<Json>(text).ok()).flatten() {
+        if let Some(json) = is_structure.then(|| serde_json::from_str::<Json>(text).ok()).flatten() {
             self.json(name, &json, if is_in_file { source } else { Source::File });
+        } else if text.contains("-----BEGIN ") {
+            self.private_keys(name, text);
         } else if source == Source::Marked && looks::is_random(text.as_bytes()) && !is_place(text) {
             // A generated password may look like a placeholder, as in `{a1$b}`.
             self.keep(name, text, (format!("{name}="), ""));
