@@ -135,6 +135,18 @@ fn a_change_whose_call_never_reported_is_caught_at_the_stop() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_link_adds_no_lines_but_a_write_through_it_does() {
+    let project = project();
+    let link = || std::os::unix::fs::symlink("old.txt", project.path("src/link.txt")).unwrap();
+    let linked = call(&project, "Bash", json!({ "command": "ln -s old.txt src/link.txt" }), link);
+    assert_eq!((linked[1].notice(), linked[1].block()), ("after write src/link.txt +", ""));
+    assert!(stop(&project).is_silent());
+    assert_eq!(shell(&project, "./fix", "src/link.txt", "BAD\nBAD too\n")[1].block(), "src/old.txt is bad");
+    assert_eq!(stop(&project).block(), "src/old.txt is bad");
+}
+
+#[test]
 fn no_host_is_asked_to_send_it() {
     let project = project();
     project.mewkit(&["init"]).ok();

@@ -127,6 +127,8 @@ impl Edit {
         let before = before.or(|| original.clone().map(String::into_bytes));
         let after = match after {
             _ if self.kind == EditKind::Delete => Side::Absent,
+            // The tree shows a write through a link at its target, so here the link itself changed, and it has no text.
+            _ if disk == Disk::After && self.observed.is_some() && self.place.file.is_symlink() => Side::Unknown,
             Side::Unknown if disk == Disk::After => Side::at(&self.place.file),
             after => after,
         };
