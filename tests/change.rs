@@ -147,6 +147,31 @@ fn a_link_adds_no_lines_but_a_write_through_it_does() {
 }
 
 #[test]
+fn a_file_that_moves_into_a_rules_paths_is_all_new_to_that_rule() {
+    let project = project();
+    project.manifest(
+        "{ name = 'rule', on = 'Change', paths = 'src' }, { name = 'pre-completion-check', enabled = false },
+         { name = 'anywhere', script = 'forbid', on = 'Change', options = { text = 'OLD' } }",
+    );
+    project.write("draft.txt", "OLD\nBAD\n");
+    send(&project, &project.prompt("go on"));
+    let patch = |old: &str| {
+        let command = format!(
+            "apply_patch <<'END'\n*** Begin Patch\n*** Update File: {old}\n*** Move to: src/b.txt\n@@\n BAD\n+more\n\
+             *** End Patch\nEND"
+        );
+        project.run(&project.before("Bash", json!({ "command": command })))
+    };
+    assert_eq!([patch("draft.txt").block(), patch("src/old.txt").block()], ["src/b.txt is bad", ""]);
+
+    let rename = || fs::rename(project.path("draft.txt"), project.path("src/b.txt")).unwrap();
+    let moved = call(&project, "Bash", json!({ "command": "mv draft.txt src/b.txt" }), rename);
+    assert_eq!([moved[1].block(), stop(&project).block()], ["src/b.txt is bad"; 2]);
+    shell(&project, "./fix", "src/b.txt", "OLD\n");
+    assert_eq!(stop(&project).block(), "");
+}
+
+#[test]
 fn no_host_is_asked_to_send_it() {
     let project = project();
     project.mewkit(&["init"]).ok();

@@ -46,6 +46,19 @@ fn a_move_to_an_untracked_name_has_no_new_lines() {
 }
 
 #[test]
+fn a_file_that_moves_into_a_rules_paths_is_all_new() {
+    let project = project();
+    project.manifest("{ name = 'a', script = 'forbid', on = 'Change', paths = 'src/**', options = { text = 'BAD' } }");
+    project.write("src/inside.txt", "was\nBAD\nhere\nbefore\n").commit_all();
+    for (old, new) in [("old.txt", "src/new.txt"), ("src/inside.txt", "src/renamed.txt")] {
+        std::fs::rename(project.path(old), project.path(new)).unwrap();
+    }
+    assert_eq!(places(&project, &[]), ["src/new.txt:1"]);
+    project.git(&["add", "-A"]);
+    assert_eq!(places(&project, &["--staged"]), ["src/new.txt:1"]);
+}
+
+#[test]
 fn a_rule_that_observes_only_warns() {
     let project = project();
     project

@@ -18,10 +18,10 @@ pub use script::Script;
 
 pub use crate::project::layers::MANIFEST_FILE;
 
-use self::{dispatch::Setup, manifest::Manifest, runtime::Worker};
+use self::{dispatch::Setup, manifest::Manifest, runtime::Worker, selection::Selection};
 use crate::{
     api::World,
-    hook::{Event, Kind, Lane, Merged, Verdict},
+    hook::{Edit, Event, Kind, Lane, Merged, Verdict},
     project::Project,
 };
 
@@ -96,6 +96,14 @@ impl Engine {
     pub fn has_handlers_on(&self, event: &str) -> bool {
         let mut entries = self.manifest.iter().flat_map(|manifest| &manifest.entries);
         entries.any(|entry| entry.enabled && entry.on.iter().any(|name| name == event))
+    }
+
+    /// The edits of `event` as the entry `name` gets them.
+    pub fn edits_for(&self, name: &str, event: &Event) -> Vec<Edit> {
+        let entry = self.manifest.iter().flat_map(|manifest| &manifest.entries).find(|entry| entry.name == name);
+        let (globs, call) =
+            (entry.map_or(&[][..], |entry| &entry.paths), Selection::of(event, &self.setup.project.root));
+        call.edits(globs).into_iter().map(|(edit, _)| call.as_shown(edit, globs)).collect()
     }
 
     /// The entries, each with why it is off, and the manifest's faults. No script runs.

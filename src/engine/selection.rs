@@ -4,7 +4,7 @@ use std::{cell::OnceCell, path::Path};
 
 use crate::{
     git::checkout::{Checkouts, Located},
-    hook::{Edit, EditKind, Event},
+    hook::{Disk, Edit, EditKind, Event},
     system::{glob, paths},
 };
 
@@ -52,6 +52,21 @@ impl<'a> Selection<'a> {
             selected.extend(spellings.matching(&edit.place, globs).into_iter().map(|place| (edit, place)));
         }
         selected
+    }
+
+    /// To a rule whose `globs` did not cover a moved file's old place, all of its lines are new.
+    pub fn as_shown(&self, edit: &Edit, globs: &[String]) -> Edit {
+        let is_covered = |old: &Located| {
+            glob::matches(globs, &old.path)
+                || !Spellings::of(old, &mut Checkouts::of(self.root)).matching(old, globs).is_empty()
+        };
+        match &edit.claim.moved_from {
+            // A move's texts are known by the time that it comes to the rules.
+            Some(old) if self.event.stage.is_some() && !globs.is_empty() && !is_covered(old) => {
+                edit.as_new(Disk::Neither)
+            }
+            _ => edit.clone(),
+        }
     }
 
     pub fn reads(&self, globs: &[String]) -> Vec<&Located> {

@@ -4,7 +4,7 @@ mod step;
 
 use std::{
     fs,
-    path::{Path, PathBuf},
+    path::Path,
     sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
@@ -46,7 +46,7 @@ pub struct Claim {
     /// The whole file as it was, if the host says.
     pub original: Option<String>,
     /// The file whose text a move carries here.
-    pub moved_from: Option<PathBuf>,
+    pub moved_from: Option<Located>,
 }
 
 /// What a path holds at one moment.
@@ -105,6 +105,16 @@ impl Edit {
         Edit::between(self.place.clone(), self.kind, Side::Bytes(text), after)
     }
 
+    pub fn moved_from(self, old: Located) -> Edit {
+        Edit { claim: Claim { moved_from: Some(old), ..Claim::default() }.into(), ..self }
+    }
+
+    /// The same result, as a file that was not there before.
+    pub fn as_new(&self, disk: Disk) -> Edit {
+        let Some(content) = self.texts(disk).content.clone() else { return self.clone() };
+        Edit::between(self.place.clone(), self.kind, Side::Absent, Side::Bytes(content))
+    }
+
     /// The whole file, had the call done just what it said.
     pub fn as_claimed(&self, disk: Disk) -> Option<Vec<u8>> {
         step::apply(&self.claim.steps, Some(self.texts(disk).original.as_deref().unwrap_or_default()))
@@ -121,7 +131,7 @@ impl Edit {
         let Claim { steps, original, moved_from, .. } = &*self.claim;
         let (before, after) = match self.observed.as_deref() {
             Some([before, after]) => (before().if_text(), after().if_text()),
-            None if disk == Disk::Before => (Side::at(moved_from.as_ref().unwrap_or(&self.place.file)), Side::Unknown),
+            None if disk == Disk::Before => (Side::at(&moved_from.as_ref().unwrap_or(&self.place).file), Side::Unknown),
             None => (Side::Unknown, Side::Unknown),
         };
         let before = before.or(|| original.clone().map(String::into_bytes));

@@ -115,10 +115,11 @@ fn edits(project: &Project, scope: &Scope) -> Result<Vec<Edit>> {
             _ if moved_from.is_some() => EditKind::Write,
             _ => EditKind::Modify,
         };
-        if let Some(old) = moved_from {
-            edits.push(Edit::between(checkouts.locate(root.join(old)), EditKind::Delete, side(&before), Side::Absent));
+        let mut edit = Edit::between(checkouts.locate(file.clone()), kind, side(&before), side(&after));
+        if let Some(old) = moved_from.map(|old| checkouts.locate(root.join(old))) {
+            edits.push(Edit::between(old.clone(), EditKind::Delete, side(&before), Side::Absent));
+            edit = edit.moved_from(old);
         }
-        let edit = Edit::between(checkouts.locate(file.clone()), kind, side(&before), side(&after));
         // Git also lists a file that was only touched.
         let is_same = || match (edit.texts(Disk::Neither), side(&before)) {
             (texts, _) if texts.added.is_some() => {

@@ -4,18 +4,20 @@ use std::{
     cell::OnceCell,
     cmp::Reverse,
     collections::{HashMap, HashSet},
-    path::Path,
 };
 
-use crate::hook::{Disk, Edit, EditKind};
+use crate::{
+    git::checkout::Located,
+    hook::{Disk, Edit, EditKind},
+};
 
 /// A line that more files have says little of which one was moved.
 const MOST_HOLDERS: usize = 64;
 
 /// The files that some edits delete.
 pub(super) struct Gone<'a> {
-    /// The text and the path of each.
-    files: Vec<(&'a [u8], &'a Path)>,
+    /// The text and the place of each.
+    files: Vec<(&'a [u8], &'a Located)>,
     by_text: HashMap<&'a [u8], usize>,
     lines: OnceCell<Lines<'a>>,
     disk: Disk,
@@ -33,8 +35,8 @@ struct Lines<'a> {
 pub(super) fn following_moves(edits: &[Edit], disk: Disk) -> Vec<Edit> {
     let gone = Gone::among(edits.iter(), disk);
     let moved = |edit: &Edit| {
-        let (text, _) = gone.source_of(edit).filter(|_| edit.texts(disk).original.is_none())?;
-        Some(edit.starting_from(text.to_vec(), disk))
+        let (text, old) = gone.source_of(edit).filter(|_| edit.texts(disk).original.is_none())?;
+        Some(edit.starting_from(text.to_vec(), disk).moved_from(old.clone()))
     };
     edits.iter().map(|edit| moved(edit).unwrap_or_else(|| edit.clone())).collect()
 }
@@ -42,14 +44,13 @@ pub(super) fn following_moves(edits: &[Edit], disk: Disk) -> Vec<Edit> {
 impl<'a> Gone<'a> {
     pub fn among(edits: impl Iterator<Item = &'a Edit>, disk: Disk) -> Gone<'a> {
         let deleted = edits.filter(|edit| edit.kind == EditKind::Delete);
-        let files =
-            Vec::from_iter(deleted.filter_map(|it| Some((it.texts(disk).original.as_deref()?, &*it.place.file))));
+        let files = Vec::from_iter(deleted.filter_map(|it| Some((it.texts(disk).original.as_deref()?, &it.place))));
         let by_text = files.iter().enumerate().map(|(index, (text, _))| (*text, index)).collect();
         Gone { files, by_text, lines: OnceCell::new(), disk }
     }
 
-    /// The text and the path of the one whose content `edit` wrote, changed or not.
-    pub fn source_of(&self, edit: &Edit) -> Option<(&'a [u8], &'a Path)> {
+    /// The text and the place of the one whose content `edit` wrote, changed or not.
+    pub fn source_of(&self, edit: &Edit) -> Option<(&'a [u8], &'a Located)> {
         let texts = (edit.kind == EditKind::Write && !self.files.is_empty()).then(|| edit.texts(self.disk))?;
         let content = texts.content.as_deref()?;
         Some(self.files[self.by_text.get(content).copied().or_else(|| self.most_like(content))?])

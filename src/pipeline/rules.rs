@@ -104,10 +104,12 @@ impl Pipeline {
         self.move_holds(&event.edits, state, disk);
         let edits = self.without_reverts(following_moves(&event.edits, disk), state, disk);
         let (whole, unseen): (Vec<_>, Vec<_>) =
-            edits.iter().filter_map(|edit| Some((edit, unseen_part(event, edit, &seen, disk)?))).unzip();
+            edits.iter().filter_map(|edit| Some((edit.clone(), unseen_part(event, edit, &seen, disk)?))).unzip();
         let mut judged = self.deliver(event, Stage::After, unseen, None);
         for report in judged.reports.iter().filter(|report| blocks(report) && !self.world.is_replay) {
-            let files = Vec::from_iter(whole.iter().map(|edit| (edit.place.file.clone(), self.earlier(edit))));
+            let change = Event { stage: Some(Stage::After), edits: whole.clone(), ..event.clone() };
+            let shown = self.engine.edits_for(&report.name, &change);
+            let files = Vec::from_iter(shown.iter().map(|edit| (edit.place.file.clone(), self.earlier(edit))));
             self.amend(state, HELD, |held: &mut Held| {
                 let known = held.entry(report.name.clone()).or_default();
                 *known = files.into_iter().chain(std::mem::take(known)).collect();
@@ -125,7 +127,7 @@ impl Pipeline {
         let held = read::<Held>(&state.get(HELD));
         let is_held = |edit: &&Edit| held.values().any(|files| files.contains_key(&edit.place.file));
         let gone = Gone::among(edits.iter().filter(is_held), disk);
-        let moves = Vec::from_iter(edits.iter().filter_map(|it| Some((gone.source_of(it)?.1, &it.place.file))));
+        let moves = Vec::from_iter(edits.iter().filter_map(|it| Some((&gone.source_of(it)?.1.file, &it.place.file))));
         if !moves.is_empty() {
             self.amend(state, HELD, |held: &mut Held| {
                 for files in held.values_mut() {
@@ -243,6 +245,8 @@ fn unseen_part(event: &Event, edit: &Edit, seen: &BTreeMap<PathBuf, Foreseen>, d
         return (!was_shown).then(|| edit.clone());
     }
     match seen.get(&edit.place.file) {
+        // Beside the lines that were shown, a move brings others.
+        Some(Foreseen::Added(_)) if edit.claim.moved_from.is_some() => Some(edit.clone()),
         Some(Foreseen::Added(added)) if event.command.is_none() || is(&edit.texts(disk).added, added) => None,
         Some(Foreseen::Content(content)) if is(&edit.texts(disk).content, content) => None,
         Some(Foreseen::Content(content)) => {

@@ -105,7 +105,8 @@ fn edits_to_lua(lua: &Lua, call: &Selection, only: &[String]) -> mlua::Result<Ta
         let meta = lua.create_table_from(shared.clone())?;
         // A file that goes with a removed directory has a text of its own.
         let is_inside = edit.kind == EditKind::Delete && place.file != edit.place.file;
-        let edit = if is_inside { Edit::new(place.clone(), edit.kind, Claim::default()) } else { edit.clone() };
+        let edit =
+            if is_inside { Edit::new(place.clone(), edit.kind, Claim::default()) } else { call.as_shown(edit, only) };
         meta.raw_set("edit", lua.create_any_userdata(edit)?)?;
         table.set_metatable(Some(meta))?;
         list.raw_push(table)?;

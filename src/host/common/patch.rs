@@ -24,7 +24,7 @@ pub fn add_to(event: &mut Event, text: &str, cwd: &Path, checkouts: &mut Checkou
             event.edits.push(Edit::new(place, file.kind, claim));
             continue;
         };
-        let claim = Claim { moved_from: Some(place.file.clone()), ..claim };
+        let claim = Claim { moved_from: Some(place.clone()), ..claim };
         event.reads.push(place.clone());
         event.edits.push(Edit::new(place, EditKind::Delete, Claim::default()));
         event.edits.push(Edit::new(locate(destination), EditKind::Write, claim));
