@@ -46,6 +46,19 @@ fn stop(project: &Scratch) -> Reply {
     send(project, &project.payload("Stop", json!({})))
 }
 
+/// How many stops are sent back, and what the user is told with the one that goes through.
+fn stops(project: &Scratch) -> (usize, String) {
+    let mut replies = (0..9).map(|count| (count, stop(project)));
+    replies.find(|(_, reply)| reply.block().is_empty()).map(|(count, it)| (count, it.notice().to_owned())).unwrap()
+}
+
+fn allow(project: &Scratch) -> String {
+    let prompt = project.prompt("##allow");
+    let answer = project.guard(&prompt).notice().to_owned();
+    project.run(&prompt);
+    answer
+}
+
 fn seen(replies: &[Reply; 2]) -> [&str; 2] {
     [replies[0].notice(), replies[1].notice()]
 }
@@ -169,6 +182,52 @@ fn a_file_that_moves_into_a_rules_paths_is_all_new_to_that_rule() {
     assert_eq!([moved[1].block(), stop(&project).block()], ["src/b.txt is bad"; 2]);
     shell(&project, "./fix", "src/b.txt", "OLD\n");
     assert_eq!(stop(&project).block(), "");
+}
+
+#[test]
+fn allow_lifts_a_hold_if_that_came_last() {
+    let project = project();
+    let secret = project.before("Bash", json!({ "command": "cat .env" }));
+    let is_refused = || !project.guard(&secret).block().is_empty();
+    shell(&project, "./first", "src/a.txt", "BAD\n");
+    assert!(is_refused());
+    assert_has(&allow(&project), &["allowed the refused call"]);
+    assert_eq!([is_refused(), is_refused()], [false, true]);
+    assert_eq!(stop(&project).block(), "src/a.txt is bad");
+    assert_has(&allow(&project), &["allowed the change that rule blocked"]);
+    assert!(stop(&project).is_silent() && is_refused());
+
+    assert_eq!(shell(&project, "./second", "src/a.txt", "BAD\nBAD too\n")[1].block(), "src/a.txt is bad");
+    assert_has(&allow(&project), &["allowed the change"]);
+    assert!(stop(&project).is_silent());
+
+    assert!(is_refused());
+    shell(&project, "./third", "src/b.txt", "BAD\n");
+    shell(&project, "./mend", "src/b.txt", "good\n");
+    stop(&project);
+    assert_has(&allow(&project), &["allowed the refused call"]);
+}
+
+#[test]
+fn a_hold_that_was_reported_rests_until_its_file_changes() {
+    let project = project();
+    shell(&project, "./first", "src/a.txt", "BAD\n");
+    let (count, told) = stops(&project);
+    assert_eq!(count, 5);
+    assert_has(&told, &["src/a.txt is bad", "##allow"]);
+    send(&project, &project.prompt("a question"));
+    assert!(stop(&project).is_silent());
+    shell(&project, "./other", "src/b.txt", "BAD\n");
+    assert_eq!(stop(&project).notice(), "after write src/b.txt +BAD\n");
+    shell(&project, "./mend", "src/b.txt", "good\n");
+    assert_eq!(stops(&project).0, 0);
+
+    send(&project, &project.prompt("more"));
+    shell(&project, "./second", "src/a.txt", "BAD\nmore\n");
+    assert_eq!(stops(&project).0, 5);
+    assert_has(&allow(&project), &["allowed the change"]);
+    shell(&project, "./third", "src/a.txt", "BAD\nmore\nstill\n");
+    assert!(stop(&project).is_silent());
 }
 
 #[test]

@@ -94,6 +94,22 @@ fn allow_lets_the_latest_refused_call_through_both_lanes_once() {
 }
 
 #[test]
+fn allow_reaches_back_only_to_the_agents_latest_turn() {
+    let project = ruled("");
+    for call in [shell(&project, "deploy"), shell(&project, "cat .env")] {
+        let at_first = refused(&project, &call);
+        project.guard(&project.prompt("no, leave that"));
+        assert_has(&allow(&project), &["no refused call"]);
+        assert_eq!(refused(&project, &call), at_first);
+        project.guard(&project.prompt("##help"));
+        for _ in 0..2 {
+            assert_has(&allow(&project), &["the user allowed"]);
+        }
+        assert_eq!(refused(&project, &call), [false, false]);
+    }
+}
+
+#[test]
 fn a_lane_that_had_no_objection_uses_it_up_too_and_parallel_calls_share_one() {
     let project = ruled("");
     let call = shell(&project, "deploy");

@@ -1,11 +1,12 @@
--- Carries out `##allow`: the call that was refused last may run, once.
+-- Carries out `##allow`: the call that was refused last may run, once, or the change that was blocked last stays.
 local commands = require("lib.prompt-commands")
 local mewkit = require("mewkit")
 
 local ANSWERS = {
   allowed = "the user allowed the refused call (%s), once. Make exactly that call again.",
   firm = "nothing is allowed. The latest call (%s) was refused by %s, which `##allow` never lifts.",
-  none = "nothing is allowed, as no refused call is waiting in this session.",
+  kept = "the user allowed the change that %s blocked. Leave it as it is.",
+  none = "nothing is allowed, as the latest turn has no refused call or blocked change.",
   strict = "`##allow` is refused in strict mode. The mode is `mode.default` or MEOWKIT_MODE.",
 }
 
@@ -16,7 +17,7 @@ return function(event)
     return nil
   end
   local outcome, problem = mewkit.refusal.allow()
-  local answer = outcome and ANSWERS[outcome.result]:format(outcome.call, outcome.by)
+  local answer = outcome and ANSWERS[outcome.result]:format(outcome.call or outcome.by, outcome.by)
     or ("nothing is allowed: %s"):format(problem)
   print(answer)
   return { notify = "mewkit: " .. answer, context = "mewkit: " .. answer }

@@ -1,6 +1,9 @@
 //! `mewkit.refusal`: what `##allow` is made of.
 
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+
 use anyhow::Result;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -14,6 +17,20 @@ use crate::{
 pub const REFUSED: &str = "engine:refused";
 /// The refusal that a person has lifted. Each lane has a copy, which it uses up by itself.
 pub const ALLOWED: &str = "engine:allowed";
+/// By rule: the files that it blocked after the fact, as they were before.
+pub const HELD: &str = "engine:held";
+/// The latest block by those rules.
+pub const LATEST_HOLD: &str = "engine:latest-hold";
+/// When the agent's latest turn began. What was stopped before that is no longer what a person means.
+pub const TURN_BEGAN: &str = "engine:turn-began";
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Hold {
+    /// In microseconds.
+    pub time: i64,
+    /// By rule.
+    pub files: BTreeMap<String, Vec<PathBuf>>,
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Refusal {
@@ -37,6 +54,29 @@ impl Refusal {
     }
 }
 
+impl Hold {
+    pub fn latest(state: &State) -> Option<Hold> {
+        serde_json::from_value(state.get(LATEST_HOLD)).ok()
+    }
+
+    fn lift(&self, project: &Project, state: &State) -> Result<Value> {
+        state.update(project, HELD, |old| {
+            let mut held = BTreeMap::<String, BTreeMap<PathBuf, Value>>::deserialize(old).unwrap_or_default();
+            for (rule, files) in &self.files {
+                held.entry(rule.clone()).or_default().retain(|file, _| !files.contains(file));
+            }
+            json!(held)
+        })?;
+        state.update(project, LATEST_HOLD, |_| Value::Null)?;
+        Ok(json!({ "result": "kept", "by": Vec::from_iter(self.files.keys().cloned()).join(", ") }))
+    }
+}
+
+/// The refusals that both lanes keep.
+pub fn all_kept(lanes: &[Arc<State>; 2]) -> impl Iterator<Item = Refusal> {
+    lanes.iter().flat_map(|state| [REFUSED, ALLOWED].map(|key| Refusal::kept(state, key))).flatten()
+}
+
 pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
     topic.add("allow", |call, lua, ()| {
         if call.lane != Lane::Guard {
@@ -51,16 +91,23 @@ fn allow(call: &Call) -> Result<Value> {
         return Ok(json!({ "result": "strict" }));
     }
     let lanes = [Lane::Guard, Lane::Run].map(|lane| call.world.state(&call.project, lane, Some(call.event.session())));
-    let kept = lanes.iter().flat_map(|state| [REFUSED, ALLOWED].map(|key| Refusal::kept(state, key)));
-    let refusals: Vec<Refusal> = kept.flatten().collect();
-    let Some(latest) = refusals.iter().max_by_key(|refusal| refusal.time) else {
+    let [guards, rules] = &lanes;
+    let began = guards.get(TURN_BEGAN).as_i64().unwrap_or_default();
+    let refusals = Vec::from_iter(all_kept(&lanes).filter(|refusal| refusal.time >= began));
+    let latest = refusals.iter().max_by_key(|refusal| refusal.time);
+    if let Some(hold) = Hold::latest(rules).filter(|hold| hold.time >= latest.map_or(began, |it| it.time)) {
+        return hold.lift(&call.project, rules);
+    }
+    let Some(latest) = latest else {
         return Ok(json!({ "result": "none" }));
     };
     if let Some(by) = refusals.iter().filter(|it| it.mark == latest.mark).find_map(|it| it.firm.as_ref()) {
         return Ok(json!({ "result": "firm", "call": latest.call, "by": by }));
     }
+    // It belongs to the turn that this prompt begins.
+    let allowed = Refusal { time: Timestamp::now().as_microsecond(), ..latest.clone() };
     for state in &lanes {
-        state.update(&call.project, ALLOWED, |_| json!(latest))?;
+        state.update(&call.project, ALLOWED, |_| json!(allowed))?;
         state.update(&call.project, REFUSED, |_| Value::Null)?;
     }
     Ok(json!({ "result": "allowed", "call": latest.call }))

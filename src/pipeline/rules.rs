@@ -1,11 +1,12 @@
 //! The `Change` event, which no host sends: each change comes to the rules once, as early as its text is known.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     sync::Arc,
 };
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -14,9 +15,10 @@ use super::{
     moves::{Gone, following_moves},
 };
 use crate::{
+    api::refusal::{HELD, Hold, LATEST_HOLD, Refusal},
     engine::{Report, Run},
     git::checkout::Checkouts,
-    hook::{self, Decision, Disk, Edit, EditKind, Event, Side, Stage},
+    hook::{self, Decision, Disk, Edit, EditKind, Event, Merged, Side, Stage},
     project::{HOOKS_DIR, state::State},
     snapshot::{self, Hash, Store, hash},
 };
@@ -24,10 +26,13 @@ use crate::{
 /// For each of the latest calls, what the rules were shown before it ran.
 const FORESEEN: &str = "engine:foreseen";
 const MOST_OPEN_CALLS: usize = 32;
-/// By rule: the files that it blocked after the fact, as they were before.
-const HELD: &str = "engine:held";
+/// The held files that the user has been told of. They hold no stop until they change again.
+const RESTING: &str = "engine:resting";
+const MENTION: &str =
+    "mewkit: type `##allow` to keep that change. Otherwise it holds a stop when its file changes again.";
 
 type Calls = Vec<(String, BTreeMap<PathBuf, Foreseen>)>;
+type Resting = BTreeSet<PathBuf>;
 type Held = BTreeMap<String, BTreeMap<PathBuf, Earlier>>;
 
 #[derive(Serialize, Deserialize)]
@@ -101,19 +106,29 @@ impl Pipeline {
                 seen = call.map(|index| calls.remove(index).1).unwrap_or_default();
             });
         }
+        if !read::<Resting>(&state.get(RESTING)).is_empty() {
+            self.amend(state, RESTING, |resting: &mut Resting| {
+                event.edits.iter().for_each(|it| _ = resting.remove(&it.place.file))
+            });
+        }
         self.move_holds(&event.edits, state, disk);
         let edits = self.without_reverts(following_moves(&event.edits, disk), state, disk);
         let (whole, unseen): (Vec<_>, Vec<_>) =
             edits.iter().filter_map(|edit| Some((edit.clone(), unseen_part(event, edit, &seen, disk)?))).unzip();
         let mut judged = self.deliver(event, Stage::After, unseen, None);
+        let mut blocked = BTreeMap::new();
         for report in judged.reports.iter().filter(|report| blocks(report) && !self.world.is_replay) {
             let change = Event { stage: Some(Stage::After), edits: whole.clone(), ..event.clone() };
             let shown = self.engine.edits_for(&report.name, &change);
             let files = Vec::from_iter(shown.iter().map(|edit| (edit.place.file.clone(), self.earlier(edit))));
+            blocked.insert(report.name.clone(), files.iter().map(|(file, _)| file.clone()).collect());
             self.amend(state, HELD, |held: &mut Held| {
                 let known = held.entry(report.name.clone()).or_default();
                 *known = files.into_iter().chain(std::mem::take(known)).collect();
             });
+        }
+        if !blocked.is_empty() && event.name != hook::PROMPT {
+            self.note_hold(state, blocked);
         }
         // The person's prompt is not what broke the rule.
         for verdict in judged.reports.iter_mut().map(|it| &mut it.verdict).filter(|_| event.name == hook::PROMPT) {
@@ -144,7 +159,10 @@ impl Pipeline {
     fn ask_again(&mut self, event: &Event, state: &State, run: &mut Run) {
         let root = self.project.root.clone();
         let mut checkouts = Checkouts::of(&root);
-        for (rule, files) in read::<Held>(&state.get(HELD)) {
+        let (resting, mut blocked) = (read::<Resting>(&state.get(RESTING)), BTreeMap::new());
+        for (rule, mut files) in read::<Held>(&state.get(HELD)) {
+            files.retain(|file, _| !resting.contains(file));
+            let asked = Vec::from_iter(files.keys().cloned());
             let edits = files.into_iter().filter_map(|(file, earlier)| {
                 let (place, now) = (checkouts.locate(file.clone()), Side::at(&file));
                 let kind = match (&earlier, &now) {
@@ -158,11 +176,33 @@ impl Pipeline {
             });
             let edits = edits.collect();
             let judged = self.deliver(event, Stage::After, edits, Some(&rule));
-            if !judged.reports.iter().any(blocks) {
-                self.amend(state, HELD, |held: &mut Held| drop(held.remove(&rule)));
+            if judged.reports.iter().any(blocks) {
+                blocked.insert(rule, asked);
+            } else {
+                self.amend(state, HELD, |held: &mut Held| {
+                    held.entry(rule).or_default().retain(|file, _| !asked.contains(file));
+                    held.retain(|_, files| !files.is_empty());
+                });
             }
             run.absorb(judged);
         }
+        if !blocked.is_empty() || Hold::latest(state).is_some() {
+            self.note_hold(state, blocked);
+        }
+    }
+
+    /// Notes for `##allow` which files each rule has just blocked, or that none has.
+    fn note_hold(&self, state: &State, files: BTreeMap<String, Vec<PathBuf>>) {
+        let hold = (!files.is_empty()).then(|| Hold { time: Timestamp::now().as_microsecond(), files });
+        self.amend(state, LATEST_HOLD, |latest| *latest = hold);
+    }
+
+    /// Once a stop has gone through in spite of a hold, it is the user's to decide on.
+    pub(super) fn rest_holds(&self, event: &Event, verdict: &mut Merged) {
+        let state = self.world.state(&self.project, self.lane, Some(event.session()));
+        let Some(hold) = Hold::latest(&state) else { return };
+        self.amend(&state, RESTING, |resting: &mut Resting| resting.extend(hold.files.into_values().flatten()));
+        verdict.notices.extend(Refusal::can_be_lifted(&self.project).then(|| MENTION.to_owned()));
     }
 
     pub(super) fn deliver(&mut self, event: &Event, stage: Stage, mut edits: Vec<Edit>, only: Option<&str>) -> Run {
