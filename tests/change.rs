@@ -231,6 +231,20 @@ fn a_hold_that_was_reported_rests_until_its_file_changes() {
 }
 
 #[test]
+fn a_hold_comes_back_with_the_stash() {
+    let project = project();
+    let git = |args: &[&str]| {
+        let command = format!("git {}", args.join(" "));
+        call(&project, "Bash", json!({ "command": command }), || drop(project.git(args)));
+        stop(&project).block().to_owned()
+    };
+    shell(&project, "./first", "src/a.txt", "BAD\n");
+    assert_eq!([git(&["stash"]), git(&["stash", "pop"])], ["", "src/a.txt is bad"]);
+    allow(&project);
+    assert_eq!([git(&["stash", "push"]), git(&["stash", "apply"])], ["", ""]);
+}
+
+#[test]
 fn no_host_is_asked_to_send_it() {
     let project = project();
     project.mewkit(&["init"]).ok();

@@ -28,6 +28,8 @@ const FORESEEN: &str = "engine:foreseen";
 const MOST_OPEN_CALLS: usize = 32;
 /// The held files that the user has been told of. They hold no stop until they change again.
 const RESTING: &str = "engine:resting";
+/// The holds that stood when the work was stashed.
+const STASHED: &str = "engine:stashed";
 const MENTION: &str =
     "mewkit: type `##allow` to keep that change. Otherwise it holds a stop when its file changes again.";
 
@@ -56,7 +58,9 @@ enum Earlier {
 impl Pipeline {
     /// Adds to `run` what the rules say of the changes in `event`, as the other handlers have left it.
     pub(super) fn apply_rules(&mut self, event: &Arc<Event>, run: &mut Run) {
-        if (event.edits.is_empty() && event.name != hook::STOP) || !self.engine.has_handlers_on(hook::CHANGE) {
+        let concerns_rules =
+            !event.edits.is_empty() || event.name == hook::STOP || stash_actions(event).next().is_some();
+        if !concerns_rules || !self.engine.has_handlers_on(hook::CHANGE) {
             return;
         }
         let event = run.revised.clone().unwrap_or_else(|| event.clone());
@@ -111,6 +115,7 @@ impl Pipeline {
                 event.edits.iter().for_each(|it| _ = resting.remove(&it.place.file))
             });
         }
+        self.stash_holds(event, state);
         self.move_holds(&event.edits, state, disk);
         let edits = self.without_reverts(following_moves(&event.edits, disk), state, disk);
         let (whole, unseen): (Vec<_>, Vec<_>) =
@@ -152,6 +157,26 @@ impl Pipeline {
                     files.extend(moved);
                 }
             });
+        }
+    }
+
+    /// What a stash brings back is no edit, so holds go into it and come out with it.
+    fn stash_holds(&self, event: &Event, state: &State) {
+        let copy = |from, to| {
+            let copied = read::<Held>(&state.get(from));
+            self.amend(state, to, |held: &mut Held| {
+                copied.into_iter().for_each(|(rule, files)| held.entry(rule).or_default().extend(files));
+            });
+        };
+        for action in stash_actions(event) {
+            match action {
+                "pop" | "apply" | "branch" => {
+                    copy(STASHED, HELD);
+                    self.amend(state, STASHED, Held::clear);
+                }
+                "list" | "show" | "drop" | "clear" => {}
+                _ => copy(HELD, STASHED),
+            }
         }
     }
 
@@ -295,6 +320,13 @@ fn unseen_part(event: &Event, edit: &Edit, seen: &BTreeMap<PathBuf, Foreseen>, d
         }
         _ => Some(edit.clone()),
     }
+}
+
+/// The word after each `git stash` of a call.
+fn stash_actions(event: &Event) -> impl Iterator<Item = &str> {
+    let commands = event.script.iter().flat_map(|script| &script.commands);
+    let stashes = commands.filter_map(|it| it.git.as_ref()).filter(|git| git.subcommand == "stash");
+    stashes.map(|git| git.operands.first().map_or("push", String::as_str))
 }
 
 /// A rule spells out what it forbids, and so does its test.
