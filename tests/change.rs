@@ -46,6 +46,19 @@ fn stop(project: &Scratch) -> Reply {
     send(project, &project.payload("Stop", json!({})))
 }
 
+/// How many stops are sent back, and what the user is told with the one that goes through.
+fn stops(project: &Scratch) -> (usize, String) {
+    let mut replies = (0..9).map(|count| (count, stop(project)));
+    replies.find(|(_, reply)| reply.block().is_empty()).map(|(count, it)| (count, it.notice().to_owned())).unwrap()
+}
+
+fn allow(project: &Scratch) -> String {
+    let prompt = project.prompt("##allow");
+    let answer = project.guard(&prompt).notice().to_owned();
+    project.run(&prompt);
+    answer
+}
+
 fn seen(replies: &[Reply; 2]) -> [&str; 2] {
     [replies[0].notice(), replies[1].notice()]
 }
@@ -132,6 +145,103 @@ fn a_change_whose_call_never_reported_is_caught_at_the_stop() {
     send(&project, &project.before("Bash", json!({ "command": "./generate" })));
     project.write("src/a.txt", "BAD\n");
     assert_eq!(stop(&project).block(), "src/a.txt is bad");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_adds_no_lines_but_a_write_through_it_does() {
+    let project = project();
+    let link = || std::os::unix::fs::symlink("old.txt", project.path("src/link.txt")).unwrap();
+    let linked = call(&project, "Bash", json!({ "command": "ln -s old.txt src/link.txt" }), link);
+    assert_eq!((linked[1].notice(), linked[1].block()), ("after write src/link.txt +", ""));
+    assert!(stop(&project).is_silent());
+    assert_eq!(shell(&project, "./fix", "src/link.txt", "BAD\nBAD too\n")[1].block(), "src/old.txt is bad");
+    assert_eq!(stop(&project).block(), "src/old.txt is bad");
+}
+
+#[test]
+fn a_file_that_moves_into_a_rules_paths_is_all_new_to_that_rule() {
+    let project = project();
+    project.manifest(
+        "{ name = 'rule', on = 'Change', paths = 'src' }, { name = 'pre-completion-check', enabled = false },
+         { name = 'anywhere', script = 'forbid', on = 'Change', options = { text = 'OLD' } }",
+    );
+    project.write("draft.txt", "OLD\nBAD\n");
+    send(&project, &project.prompt("go on"));
+    let patch = |old: &str| {
+        let command = format!(
+            "apply_patch <<'END'\n*** Begin Patch\n*** Update File: {old}\n*** Move to: src/b.txt\n@@\n BAD\n+more\n\
+             *** End Patch\nEND"
+        );
+        project.run(&project.before("Bash", json!({ "command": command })))
+    };
+    assert_eq!([patch("draft.txt").block(), patch("src/old.txt").block()], ["src/b.txt is bad", ""]);
+
+    let rename = || fs::rename(project.path("draft.txt"), project.path("src/b.txt")).unwrap();
+    let moved = call(&project, "Bash", json!({ "command": "mv draft.txt src/b.txt" }), rename);
+    assert_eq!([moved[1].block(), stop(&project).block()], ["src/b.txt is bad"; 2]);
+    shell(&project, "./fix", "src/b.txt", "OLD\n");
+    assert_eq!(stop(&project).block(), "");
+}
+
+#[test]
+fn allow_lifts_a_hold_if_that_came_last() {
+    let project = project();
+    let secret = project.before("Bash", json!({ "command": "cat .env" }));
+    let is_refused = || !project.guard(&secret).block().is_empty();
+    shell(&project, "./first", "src/a.txt", "BAD\n");
+    assert!(is_refused());
+    assert_has(&allow(&project), &["allowed the refused call"]);
+    assert_eq!([is_refused(), is_refused()], [false, true]);
+    assert_eq!(stop(&project).block(), "src/a.txt is bad");
+    assert_has(&allow(&project), &["allowed the change that rule blocked"]);
+    assert!(stop(&project).is_silent() && is_refused());
+
+    assert_eq!(shell(&project, "./second", "src/a.txt", "BAD\nBAD too\n")[1].block(), "src/a.txt is bad");
+    assert_has(&allow(&project), &["allowed the change"]);
+    assert!(stop(&project).is_silent());
+
+    assert!(is_refused());
+    shell(&project, "./third", "src/b.txt", "BAD\n");
+    shell(&project, "./mend", "src/b.txt", "good\n");
+    stop(&project);
+    assert_has(&allow(&project), &["allowed the refused call"]);
+}
+
+#[test]
+fn a_hold_that_was_reported_rests_until_its_file_changes() {
+    let project = project();
+    shell(&project, "./first", "src/a.txt", "BAD\n");
+    let (count, told) = stops(&project);
+    assert_eq!(count, 5);
+    assert_has(&told, &["src/a.txt is bad", "##allow"]);
+    send(&project, &project.prompt("a question"));
+    assert!(stop(&project).is_silent());
+    shell(&project, "./other", "src/b.txt", "BAD\n");
+    assert_eq!(stop(&project).notice(), "after write src/b.txt +BAD\n");
+    shell(&project, "./mend", "src/b.txt", "good\n");
+    assert_eq!(stops(&project).0, 0);
+
+    send(&project, &project.prompt("more"));
+    shell(&project, "./second", "src/a.txt", "BAD\nmore\n");
+    assert_eq!(stops(&project).0, 5);
+    assert_has(&allow(&project), &["allowed the change"]);
+    shell(&project, "./third", "src/a.txt", "BAD\nmore\nstill\n");
+    assert!(stop(&project).is_silent());
+}
+
+#[test]
+fn a_hold_comes_back_with_the_stash() {
+    let project = project();
+    let git = |args: &[&str]| {
+        let command = format!("git {}", args.join(" "));
+        call(&project, "Bash", json!({ "command": command }), || drop(project.git(args)));
+        stop(&project).block().to_owned()
+    };
+    shell(&project, "./first", "src/a.txt", "BAD\n");
+    assert_eq!([git(&["stash"]), git(&["stash", "pop"])], ["", "src/a.txt is bad"]);
+    allow(&project);
+    assert_eq!([git(&["stash", "push"]), git(&["stash", "apply"])], ["", ""]);
 }
 
 #[test]
