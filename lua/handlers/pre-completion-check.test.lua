@@ -416,3 +416,35 @@ case("leaves verified what a passing check or a formatter then writes", function
     t.shell("npm test")
   end
 end)
+
+case("takes an invalid fixture or template for no broken work, after one note", function(t)
+  t.with("build-verify")
+  for path, is_meant in pairs({
+    ["tests/fixtures/cart.json"] = true,
+    ["tests/fixtures/cart.lua"] = true,
+    ["pkg/testdata/cart.json"] = true,
+    ["examples/bad-header.json"] = true,
+    ["{{cookiecutter.name}}/cart.lua"] = true,
+    ["templates/cart.json"] = true,
+    ["shop/fixtures/cart.json"] = false,
+    ["tests/package.json"] = false,
+    ["tests/invalid_test.lua"] = false,
+    ["data/badge.json"] = false,
+  }) do
+    t.session({ id = mewkit.text.hash(path) })
+    t.write(path, "{{ name }}"):tells("@@BUILD_VERIFY_ERROR@@")
+    t.equal({ path, t.write(path, "x = {{ name }} =").context == nil }, { path, is_meant })
+    t.shell("make test")
+    t.equal({ path, t.stop().block == nil }, { path, is_meant })
+  end
+end)
+
+case("insists on an error in plain code beside templates, or in a fixture that the project compiles", function(t)
+  t.with("build-verify")
+  t.file("tsconfig.json", "{}")
+  t.program("tsc", { code = 2, stdout = "tests/fixtures/a.ts(1,1): error TS2304: Cannot find name 'b'.\n" })
+  t.write("tests/fixtures/a.ts", "b")
+  t.write("templates/render.lua", "local = 1 -- {{ name }}")
+  t.write("templates/render.lua", "local = 1")
+  t.stop():blocks("a.ts:1", "render.lua:1", "1 of 3")
+end)

@@ -2,6 +2,7 @@
 local baseline = require("lib.build.baseline")
 local blame = require("lib.build.blame")
 local inherited = require("lib.build.inherited")
+local is_sample = require("lib.build.is-sample")
 local mewkit = require("mewkit")
 local report = require("lib.build.report")
 
@@ -26,6 +27,13 @@ local function left_out(job)
 end
 
 ---@param job build.Job
+---@return boolean
+local function is_first_note(job)
+  local key = "noted-sample:" .. mewkit.text.hash(job.key):sub(1, 12)
+  return not mewkit.state.get(key) and mewkit.state.set(key, true) ~= nil
+end
+
+---@param job build.Job
 ---@param agent? string
 ---@param errors build.Error[]
 ---@param fingerprint? string
@@ -39,16 +47,18 @@ return function(job, agent, errors, fingerprint, deadline)
   if not has_baseline then
     blame.mark_unsure(job, caused)
   end
+  -- A sample's errors get one note, in case they are a slip, and never hold a stop.
+  local may_be_meant = errors[1] and is_sample(job)
   local saved = baseline.save(job, agent, before, {
     fingerprint = fingerprint,
-    errors = errors,
-    reported = caused,
+    errors = may_be_meant and {} or errors,
+    reported = may_be_meant and {} or caused,
     gone = gone,
     old = not before and caused[1] and inherited(job, caused, deadline - mewkit.time.now()) or nil,
     is_partial = job.stopped_at ~= nil and not has_baseline,
   })
   local result = { job = job, standing = saved.standing }
-  if #new > 0 then
+  if #new > 0 and (not may_be_meant or is_first_note(job)) then
     result.found = { caused = caused, doubtful = doubtful, total = #errors, has_baseline = has_baseline }
   end
   if job.stopped_at and not saved.told[1] then
