@@ -448,3 +448,45 @@ case("insists on an error in plain code beside templates, or in a fixture that t
   t.write("templates/render.lua", "local = 1")
   t.stop():blocks("a.ts:1", "render.lua:1", "1 of 3")
 end)
+
+local NO_MODULE = [[
+ERROR: test_u (unittest.loader._FailedTest.test_u)
+  File "/usr/lib/python3/unittest/loader.py", line 162, in loadTestsFromName
+%sModuleNotFoundError: No module named 'x'
+FAILED (errors=1)]]
+
+case("takes a check of a path that does not exist for no failure", function(t)
+  t.file("api/shop/a.py", "")
+  t.file("Makefile", "lint:\n\tmypy shop\n")
+  for index, row in ipairs({
+    { "mypy shop", "mypy: can't read file 'shop': No such file or directory", false },
+    { "ruff check --fix shop/", "E902 No such file or directory\n--> shop:1:1\n\nFound 1 error.", false },
+    { "go vet ./shop/...", "pattern ./shop/...: lstat ./shop/: no such file or directory", false },
+    { "python -m unittest test_u", NO_MODULE:format(""), false },
+    { "python -m unittest test_u", NO_MODULE:format('  File "lib/test_u.py", line 1\n'), true },
+    { "ruff check api shop", "shop:1:1: E902\napi/shop/a.py:1:1: F401", true },
+    { "ruff check --select F401", "api/shop/a.py:1:1: F401 unused", true },
+    { "mypy $FILES", "api/shop/a.py:1: error: no", true },
+    { "docker exec web mypy b.py", "b.py:1: error: no", true },
+    { "go vet fmt/shop", "# fmt/shop\na.go:1:1: no", true },
+    { "cargo test shop", "error: could not compile `shop`", true },
+    { "make lint", "mypy: can't read file 'shop': No such file or directory", true },
+  }) do
+    t.session({ id = "s" .. index })
+    t.write("api/shop/a.py", "x = " .. index)
+    t.shell(row[1], { status = "failed", output = row[2] })
+    t.shell("pytest")
+    t.equal({ row[1], row[2], t.stop().block ~= nil }, row)
+  end
+end)
+
+case("clears a failure by a pass on those of its paths that exist, and counts a path that was removed", function(t)
+  t.file("old/a.py", "x = 1")
+  t.write("api/a.py", "x = 1")
+  t.shell("mypy api shop", { status = "failed", output = "mypy: can't read file 'shop'" })
+  t.shell("mypy api")
+  t.stop():is_silent()
+  t.shell("rm -r old", { writes = { ["old/a.py"] = false } })
+  t.shell("mypy old/a.py", { status = "failed", output = "mypy: can't read file 'old/a.py'" })
+  t.stop():blocks("`mypy old/a.py` failed")
+end)

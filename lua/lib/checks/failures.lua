@@ -2,6 +2,7 @@
 local mewkit = require("mewkit")
 local check_parts = require("lib.checks.parts")
 local reach = require("lib.checks.reach")
+local without_wrong_paths = require("lib.checks.wrong-paths")
 
 local M = {}
 
@@ -68,8 +69,9 @@ end
 ---@param scope checks.Scope
 ---@param typed string
 ---@param edit_count integer
----@return boolean is_new
-function M.note(command, scope, typed, edit_count)
+---@param output string
+---@return checks.Failure? failure nil if it ran on nothing that exists.
+function M.of(command, scope, typed, edit_count, output)
   command, typed = without_secrets(command), mewkit.text.cut(mewkit.scrub(typed), LONGEST_COMMAND)
   local files = {}
   for _, arg in ipairs(command.args) do
@@ -79,12 +81,23 @@ function M.note(command, scope, typed, edit_count)
   local new = { command = typed, cwd = command.cwd, parts = check_parts.of(command), files = files, edit = edit_count }
   new.checkout, new.directory, new.inner_parts = scope.checkout, scope.directory, check_parts.inside(command)
   new.id = id_of(command)
+  -- A wrong path inside a script is the script's fault, so only a runner that was called directly is excused.
+  if new.parts[1] and new.inner_parts[1] and new.parts[1].runner == new.inner_parts[1].runner then
+    new.parts, new.inner_parts = without_wrong_paths(new.parts, output), without_wrong_paths(new.inner_parts, output)
+    return new.parts[1] and new
+  end
+  return new
+end
+
+---@param new checks.Failure
+---@return boolean is_new
+function M.note(new)
   local is_new = true
   M.change(function(failures)
     local kept = {}
     for _, failure in ipairs(failures) do
       if is_inside(new, failure) then
-        is_new, failure.edit = false, failure.edit > 0 and edit_count or 0
+        is_new, failure.edit = false, failure.edit > 0 and new.edit or 0
         return failures
       end
       kept[#kept + 1] = not is_inside(failure, new) and failure or nil

@@ -91,6 +91,8 @@ local OWN = {
 local NARROWING = "skip exclude ignore only changed invert select affected stale since"
 -- ...and none of these, as `--skip-nx-cache` and `--forbid-only` have.
 local HARMLESS = "-no- cov cache forbid script engine libcheck extend-select unused"
+-- These choose nothing and take no value, so the next word is an operand even if no such file exists.
+local PLAIN_SWITCHES = "-- --fix --quiet --no-cache --noEmit"
 -- Their values are lists, apart by commas.
 local LISTS = "-e -pl -Dtest --features -tags"
 local DEFAULT_CONFIGS = ". tsconfig.json pyproject.toml pytest.ini tox.ini setup.cfg mypy.ini phpunit.xml"
@@ -193,7 +195,7 @@ function M.read(program, args, is_operand)
       end
       filters[#filters + 1] = value ~= "false" and (value == "" and option or option .. " " .. value) or nil
     else
-      may_be_value = value == "" and option ~= "--"
+      may_be_value = value == "" and not among(PLAIN_SWITCHES, option)
     end
     at = at + 1
   end

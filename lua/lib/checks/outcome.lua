@@ -243,18 +243,6 @@ function M.of(steps, at, event)
   return (shows_pass(steps, at, event, culprit) or passed_in_silence(steps, at, event)) and "passed" or "unknown"
 end
 
----unittest reports a name that it cannot find as a failed test, whose traceback never leaves its loader.
----@param output string
----@return boolean
-local function names_no_test(output)
-  for file in output:gmatch('File "([^"\n]*)"') do
-    if not (file:find("unittest[/\\]loader%.py$") or file:find("^<frozen")) then
-      return false
-    end
-  end
-  return output:find("unittest.loader._FailedTest", 1, true) ~= nil
-end
-
 ---Whether make stopped at a prerequisite that is no test.
 ---@param command mewkit.Command
 ---@param output string
@@ -274,7 +262,7 @@ end
 function M.is_red(steps, at, event)
   local step, tool = steps[at], assert(event.tool)
   local output, sets_status = output_of(tool), step.command.status == "proven"
-  if (sets_status and tool.status == "ok") or names_no_test(output) then
+  if (sets_status and tool.status == "ok") or summaries.names_no_test(output) then
     return false
   elseif summaries.tests_failed(output) then
     return true

@@ -156,6 +156,18 @@ function M.not_started(output)
   return shows(NOT_STARTED, output) and not M.tests_failed(output)
 end
 
+---unittest reports a name that it cannot find as a failed test, whose traceback never leaves its loader.
+---@param output string
+---@return boolean
+function M.names_no_test(output)
+  for file in output:gmatch('File "([^"\n]*)"') do
+    if not (file:find("unittest[/\\]loader%.py$") or file:find("^<frozen")) then
+      return false
+    end
+  end
+  return output:find("unittest.loader._FailedTest", 1, true) ~= nil
+end
+
 ---Whether a runner found no test to run, and no other ran any.
 ---@param output string
 ---@return boolean

@@ -4,6 +4,7 @@ local content = require("lib.checks.content")
 local failures = require("lib.checks.failures")
 local mewkit = require("mewkit")
 local outcome = require("lib.checks.outcome")
+local output_of = require("lib.checks.output-of")
 local packages = require("lib.checks.packages")
 local records = require("lib.checks.record")
 local scratch = require("lib.checks.scratch")
@@ -83,16 +84,14 @@ function M.run(steps, at, event, edit_count)
   local is_hidden = result == "unknown" and event.tool.status == "ok" and command.status ~= "proven"
   records.note_unproven(is_hidden and advice.retyped(command, event) or nil)
   local scope = result == "failed" and packages.scope_of(command)
-  if scope then
+  if not scope then
+    return
+  end
+  local typed, output = advice.as_written(command, event), output_of(event.tool)
+  local failure = failures.of(spread.with_choice(command, event.command, at), scope, typed, edit_count, output)
+  if failure then
     content.note_failure()
-    if
-      failures.note(
-        spread.with_choice(command, event.command, at),
-        scope,
-        advice.as_written(command, event),
-        edit_count
-      )
-    then
+    if failures.note(failure) then
       records.send_back_again()
     end
   end

@@ -1,0 +1,59 @@
+-- A check that was given a path that is not there, as after a forgotten `cd`, says nothing of the work.
+local among = require("lib.among")
+local edited_files = require("lib.checks.edited-files")
+local mewkit = require("mewkit")
+local summaries = require("lib.checks.summaries")
+
+-- To other runners an operand may be a task, a module, or a part of a test's name.
+local TAKE_PATHS = "mypy pyright basedpyright ty pyrefly ruff flake8 pyflakes pycodestyle py_compile tsc eslint oxlint "
+  .. "biome stylelint node mocha go rubocop standardrb rspec phpstan phpcs phpunit shellcheck bats luacheck yamllint"
+
+---@param target string
+---@return boolean
+local function was_removed(target)
+  for _, file in ipairs(edited_files.all()) do
+    local gone = mewkit.path.join(file.checkout, file.path)
+    local holds_it = mewkit.path.within((gone:gsub("%.py$", "")), target)
+    if file.is_deleted and (holds_it or mewkit.path.within(target, gone)) then
+      return true
+    end
+  end
+  return false
+end
+
+---The runner has to agree, since it may see other files than ours, and a pattern or a variable is no path.
+---@param program string
+---@param target string
+---@param output string
+---@return boolean
+local function runner_misses(program, target, output)
+  if program == "unittest" then
+    return summaries.names_no_test(output)
+  end
+  local name = mewkit.regex.escape(mewkit.path.name(target))
+  return among(TAKE_PATHS, program)
+    and not target:find("[*?{]")
+    -- Go also takes import paths, and names the package that fails so.
+    and not (program == "go" and output:find("%.go:%d"))
+    and not summaries.tests_failed(output)
+    and mewkit.regex.test(([[(?m)(^|[^\w.-])%s/?($|[\s:'"`])]]):format(name), output)
+end
+
+---@param parts checks.Part[]
+---@param output string
+---@return checks.Part[] left The same, without those paths.
+return function(parts, output)
+  local left = {}
+  for _, part in ipairs(parts) do
+    local targets, is_in_container = {}, (part.wideners[#part.wideners] or ""):find("^in ")
+    for _, target in ipairs(part.targets) do
+      local is_wrong = not (is_in_container or mewkit.fs.exists((target:gsub("(%w):[%d:]+$", "%1"))))
+        and runner_misses(part.runner:match("%S+"), target, output)
+        and not was_removed(target)
+      targets[#targets + 1] = not is_wrong and target or nil
+    end
+    part.targets = targets
+    left[#left + 1] = targets[1] and part or nil
+  end
+  return left
+end
