@@ -490,3 +490,53 @@ case("clears a failure by a pass on those of its paths that exist, and counts a 
   t.shell("mypy old/a.py", { status = "failed", output = "mypy: can't read file 'old/a.py'" })
   t.stop():blocks("`mypy old/a.py` failed")
 end)
+
+local OLD_LINT = { status = "failed", output = "F401 `os` imported but unused\n --> old/a.py:1:8\nFound 1 error." }
+local OWN_LINT = { status = "failed", output = "old/a.py:1:8: F401\nshop/a.py:1:1: F821\nFound 2 errors." }
+
+case("brings up once a linter that fails only on files that the session left alone", function(t)
+  t.file("old/a.py", "import os")
+  t.write("shop/a.py", "x = 1")
+  t.shell("pytest")
+  t.shell("ruff check .", OLD_LINT)
+  t.stop():blocks("`ruff check .` failed only on files that you did not edit"):lacks("of 3")
+  t.stop():allows():notifies("`ruff check .`")
+  t.write("shop/a.py", "x = 2")
+  t.shell("pytest")
+  t.shell("ruff check .", OLD_LINT)
+  t.stop():is_silent()
+  t.write("shop/a.py", "y")
+  t.shell("ruff check .", OWN_LINT)
+  t.stop():blocks("1 of 3")
+  t.write("shop/a.py", "x = 3")
+  t.shell("ruff check old", OLD_LINT)
+  t.stop():blocks("2 of 3")
+  t.shell("ruff check .", OLD_LINT)
+  t.stop():lacks("of 3")
+end)
+
+case("insists on a failure in another file that the edit may have caused, or that is not all in sight", function(t)
+  t.file("old/a.py", "import os")
+  t.file("old/a.js", "")
+  t.file("package.json", '{"scripts":{"lint":"eslint .","check":"eslint . && tsc"}}')
+  local eslint = "old/a.js\n  1:1  error  No  %s\n\n1 problem (1 error, 0 warnings)"
+  for index, row in ipairs({
+    { "shop/a.py", "ruff check . | tail -9", OLD_LINT.output, false },
+    { "shop/a.js", "npm run lint", eslint:format("@typescript-eslint/no-unused-vars"), false },
+    { "shop/a.js", "npm run lint", eslint:format("import/named"), true },
+    { "shop/a.js", "npm run check", eslint:format("no-undef"), true },
+    { "shop/a.py", "mypy .", "old/a.py:1: error: no", true },
+    { "ruff.toml", "ruff check .", OLD_LINT.output, true },
+    { "eslint.config.js", "eslint .", eslint:format("no-undef"), true },
+    { "shop/my b.py", "ruff check .", "shop/my b.py:1:1: F821\n" .. OLD_LINT.output, true },
+    { "shop/a.py", "ruff check . | tail -3", OLD_LINT.output, true },
+    { "shop/a.py", "ruff check . > lint.log; tail -3 lint.log", OLD_LINT.output, true },
+    { "shop/a.py", "ruff check .", "... [90 lines truncated] ...\n" .. OLD_LINT.output, true },
+    { "shop/a.py", "ruff check --statistics", "1 F401\nFound 1 error.", true },
+  }) do
+    t.session({ id = "s" .. index })
+    t.write(row[1], "x = " .. index)
+    t.shell(row[2], { status = row[2]:find("tail") and "ok" or "failed", output = row[3] })
+    t.equal({ row[1], row[2], row[3], t.stop():blocks("failed").block:find("1 of 3") ~= nil }, row)
+  end
+end)

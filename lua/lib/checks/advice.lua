@@ -176,8 +176,10 @@ function M.what_is_broken(errors, failed, event)
   end
   lines[#lines + 1] = errors[MOST_ERRORS + 1] and ("and %d more"):format(#errors - MOST_ERRORS)
   for _, failure in ipairs(table.move(failed, 1, MOST_COMMANDS, 1, {})) do
-    local when = failure.edit == 0 and "failed before your first edit" or "failed"
-    table.insert(lines, ("`%s` %s and has not passed since."):format(run_in(failure.cwd, failure.command, event), when))
+    local how = failure.is_elsewhere and "failed only on files that you did not edit"
+      or failure.edit == 0 and "failed before your first edit and has not passed since"
+      or "failed and has not passed since"
+    table.insert(lines, ("`%s` %s."):format(run_in(failure.cwd, failure.command, event), how))
   end
   return table.concat(lines, "\n")
 end

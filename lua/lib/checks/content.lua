@@ -49,6 +49,11 @@ function M.edits()
   return get().edits
 end
 
+---@return boolean knows_all No edited file has gone unrecorded.
+function M.knows_all()
+  return not get().is_full
+end
+
 ---@param checkout string
 ---@return boolean
 function M.has_edited(checkout)

@@ -18,6 +18,7 @@ local LONGEST_COMMAND = 500
 ---@field inner_parts checks.Part[] The same, by the runners inside a script.
 ---@field files string[] Those that it names. It goes when one of them does.
 ---@field edit integer How many edits came before it. With none, it was failing already.
+---@field is_elsewhere? true It failed only on files that the session left alone, so `edit` is 0.
 ---@field raised? table<string, true> Where one that was failing already has been brought up.
 
 ---@return checks.Failure[]
@@ -96,8 +97,11 @@ function M.note(new)
   M.change(function(failures)
     local kept = {}
     for _, failure in ipairs(failures) do
-      if is_inside(new, failure) then
-        is_new, failure.edit = false, failure.edit > 0 and new.edit or 0
+      -- An error in the session's files does not hide behind those elsewhere, and its fix leaves only those.
+      local differs = failure.is_elsewhere and new.edit > 0
+        or new.is_elsewhere and failure.edit > 0 and is_inside(failure, new)
+      if is_inside(new, failure) and not differs then
+        is_new, failure.edit = false, failure.edit > 0 and math.max(failure.edit, new.edit) or 0
         return failures
       end
       kept[#kept + 1] = not is_inside(failure, new) and failure or nil

@@ -243,6 +243,20 @@ function M.of(steps, at, event)
   return (shows_pass(steps, at, event, culprit) or passed_in_silence(steps, at, event)) and "passed" or "unknown"
 end
 
+---Whether the call's output holds all that a check printed.
+---@param steps checks.Step[]
+---@param at integer The position of a check.
+---@param event mewkit.Event After the call.
+---@return boolean
+function M.shows_all(steps, at, event)
+  local output, is_cut = output_of(event.tool)
+  for _, redirect in ipairs(steps[at].command.redirects) do
+    is_cut = is_cut or not redirect.target:find("^&?%d$")
+  end
+  -- Hosts say so where they shorten it.
+  return not (is_cut or filtering(steps, at, output) or mewkit.regex.test("(?i)truncated|output too large", output))
+end
+
 ---Whether make stopped at a prerequisite that is no test.
 ---@param command mewkit.Command
 ---@param output string
