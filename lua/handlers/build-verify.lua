@@ -5,6 +5,7 @@ local edited_files = require("lib.checks.edited-files")
 local files = require("lib.files.kind")
 local jobs = require("lib.build.jobs")
 local mewkit = require("mewkit")
+local moves = require("lib.build.moves")
 local pending = require("lib.build.pending")
 local report = require("lib.build.report")
 local verify = require("lib.build.verify")
@@ -52,7 +53,7 @@ return function(event, options)
   if mode == "MINIMAL" then
     return nil
   end
-  local edits = event.name == "PostToolUse" and worth_checking(edits_of(event)) or {}
+  local edits = event.name == "PostToolUse" and moves.follow(event, worth_checking(edits_of(event))) or {}
   local planned = edits[1] and jobs.plan(event, edits, options.checkers) or {}
   if not (planned[1] or pending.has_any()) then
     return nil

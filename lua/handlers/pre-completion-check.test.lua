@@ -540,3 +540,43 @@ case("insists on a failure in another file that the edit may have caused, or tha
     t.equal({ row[1], row[2], row[3], t.stop():blocks("failed").block:find("1 of 3") ~= nil }, row)
   end
 end)
+
+local function move(t, from, to, text)
+  return t.shell(("git mv %s %s"):format(from, to), { writes = { [from] = false, [to] = text } })
+end
+
+case("leaves a moved file's old errors old, and the session's own its own", function(t)
+  t.with("build-verify")
+  t.file("a.lua", "local a = 1\nlocal = 1\n")
+  move(t, "a.lua", "b.lua", "local a = 2\nlocal = 1\n")
+  t.shell("busted")
+  t.stop():blocks("b.lua:2", "before your first edit"):lacks("of 3")
+  t.write("a.lua", "local = 1\n")
+  move(t, "a.lua", "c.lua", "local = 1\n")
+  t.shell("busted")
+  t.stop():blocks("c.lua:1: <name> expected near '=' (lua)", "1 of 3")
+  t.file("d.conf", "local = 2\n")
+  move(t, "d.conf", "d.lua", "local = 2\n")
+  t.stop():blocks("d.lua:1: <name> expected near '=' (lua)")
+end)
+
+case("puts down to a move only what it broke in the project, with or without an earlier check", function(t)
+  t.with("build-verify")
+  t.file("tsconfig.json", "{}")
+  local old = "%s.ts(1,7): error TS2322: Type 'string' is not assignable to type 'number'.\n"
+  local text = 'const n: number = "x"\nimport "./c"\n'
+  for index, row in ipairs({ { true, false }, { false, false }, { true, true }, { false, true } }) do
+    local was_checked, breaks, from, to = row[1], row[2], "a" .. index, "src/b" .. index
+    t.session({ id = "s" .. index })
+    t.file(from .. ".ts", text)
+    if was_checked then
+      t.program("tsc", { code = 2, stdout = old:format(from) })
+      t.write("c.ts", "// " .. index)
+    end
+    local new = breaks and to .. ".ts(2,8): error TS2307: Cannot find module './c'.\n" or ""
+    t.program("tsc", { code = 2, stdout = old:format(to) .. new })
+    move(t, from .. ".ts", to .. ".ts", text)
+    t.shell("npm test")
+    t.equal({ was_checked, t.stop():lacks("TS2322").block ~= nil }, row)
+  end
+end)

@@ -24,6 +24,7 @@
 ---@field tool? mewkit.Tool
 ---@field command? string The shell command, if the call is one.
 ---@field commands mewkit.Command[] That command taken apart. Empty for any other event.
+---@field moves table<string, string> By the `file` of an edit that writes, that of the deleted one whose content it has.
 ---@field opaque boolean Part of the command could not be parsed, so `edits` and `reads` may be short.
 ---@field edits mewkit.Edit[] Every file that the call writes, by tool, patch or shell. Empty after a failed edit tool.
 ---@field reads string[] The paths whose content the call reads, by tool or shell.

@@ -1,5 +1,6 @@
 //! A change to one file, and its text as a real diff. Nothing is read or compared until someone asks.
 
+mod moves;
 mod step;
 
 use std::{
@@ -9,6 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use moves::{Gone, following_moves};
 use similar::{Algorithm, DiffTag};
 pub use step::{Hunk, Step};
 

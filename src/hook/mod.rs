@@ -6,7 +6,7 @@ mod host;
 mod verdict;
 
 pub use crate::shell::Dialect;
-pub use edit::{Claim, Disk, Edit, EditKind, Hunk, LARGEST_FILE, Side, Step};
+pub use edit::{Claim, Disk, Edit, EditKind, Gone, Hunk, LARGEST_FILE, Side, Step, following_moves};
 pub use event::{Event, Stage, Status, Task, Tool};
 pub use host::{Abilities, HostFacts};
 pub use verdict::{Decision, Finding, Fitted, Kind, Merged, Output, Rewrite, Verdict};

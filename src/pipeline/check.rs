@@ -132,5 +132,5 @@ fn edits(project: &Project, scope: &Scope) -> Result<Vec<Edit>> {
         }
     }
     // Git sees no move to a name that it does not track yet.
-    Ok(super::moves::following_moves(&edits, Disk::Neither))
+    Ok(hook::following_moves(&edits, Disk::Neither))
 }

@@ -8,7 +8,6 @@ pub mod check;
 pub mod detached;
 mod fit;
 pub mod live;
-mod moves;
 pub mod observe;
 mod overlap;
 mod record;

@@ -9,14 +9,11 @@ use std::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::{
-    Pipeline,
-    moves::{Gone, following_moves},
-};
+use super::Pipeline;
 use crate::{
     engine::{Report, Run},
     git::checkout::Checkouts,
-    hook::{self, Decision, Disk, Edit, EditKind, Event, Side, Stage},
+    hook::{self, Decision, Disk, Edit, EditKind, Event, Gone, Side, Stage, following_moves},
     project::{HOOKS_DIR, state::State},
     snapshot::{self, Hash, Store, hash},
 };

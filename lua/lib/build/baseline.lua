@@ -1,5 +1,6 @@
 -- What a job found last time in this session, and so which errors are new and which are fixed.
 local mewkit = require("mewkit")
+local moves = require("lib.build.moves")
 local pending = require("lib.build.pending")
 
 local M = {}
@@ -33,7 +34,9 @@ local KIND_DIGITS, ID_DIGITS = 8, 11
 ---@param agent? string
 ---@return string
 local function key_of(job, agent)
-  return "checked:" .. mewkit.text.hash((agent or "") .. job.key):sub(1, 12)
+  local first = job.file and mewkit.path.join(job.checkout, moves.first_path(job.checkout, job.edits[1].path))
+  local key = first and job.checker.name .. ":" .. first or job.key
+  return "checked:" .. mewkit.text.hash((agent or "") .. key):sub(1, 12)
 end
 
 ---Each agent hears of an error for itself. A subagent starts from what its parent knew.
@@ -50,25 +53,28 @@ local function kind_of(id)
   return id:sub(1, KIND_DIGITS)
 end
 
+---@param job build.Job
 ---@param found build.Error
 ---@return string
-local function id_of(found)
-  local kind = mewkit.text.hash((found.path or "") .. found.message:gsub("line %d+", ""):gsub(":%d+", ""))
+local function id_of(job, found)
+  local path = found.path and moves.first_path(job.checkout, found.path) or ""
+  local kind = mewkit.text.hash(path .. found.message:gsub("line %d+", ""):gsub(":%d+", ""))
   return kind_of(kind) .. mewkit.text.hash(found.source or ""):sub(1, ID_DIGITS - KIND_DIGITS)
 end
 
 ---Pairs errors with earlier ones: first those on an unchanged line, then any with the same message.
+---@param job build.Job
 ---@param errors build.Error[]
 ---@param before? build.Baseline
 ---@return build.Error[] new
 ---@return string[] gone Ids.
-function M.compare(errors, before)
+function M.compare(job, errors, before)
   local earlier, unmatched, new, gone = {}, {}, {}, {}
   for id in (before and before.ids or ""):gmatch(("."):rep(ID_DIGITS)) do
     earlier[id] = (earlier[id] or 0) + 1
   end
   for _, found in ipairs(errors) do
-    found.id = id_of(found)
+    found.id = id_of(job, found)
     if (earlier[found.id] or 0) > 0 then
       earlier[found.id] = earlier[found.id] - 1
     else
@@ -139,14 +145,14 @@ end
 ---@param outcome build.Outcome
 ---@return build.Baseline
 function M.save(job, agent, before, outcome)
-  local ids, counts, lines, was_told, told, fixed = {}, {}, {}, {}, {}, {}
+  local ids, counts, places, was_told, told, fixed = {}, {}, {}, {}, {}, {}
   local old_ids, has_new = before and before.old_ids, {}
   for _, found in ipairs(table.move(outcome.old or {}, 1, MOST_TOLD, 1, {})) do
-    old_ids = (old_ids or "") .. id_of(found)
+    old_ids = (old_ids or "") .. id_of(job, found)
   end
   for index, found in ipairs(outcome.errors) do
     local kind = kind_of(found.id)
-    ids[index], counts[kind], lines[kind] = found.id, (counts[kind] or 0) + 1, found.line
+    ids[index], counts[kind], places[kind] = found.id, (counts[kind] or 0) + 1, found
     has_new[kind] = has_new[kind] or not (old_ids and old_ids:find(found.id, 1, true))
   end
   for _, found in ipairs(outcome.reported) do
@@ -165,7 +171,8 @@ function M.save(job, agent, before, outcome)
   local may_be_hidden = outcome.reported[1]
   for _, earlier in ipairs(before and before.told or {}) do
     earlier.is_hidden = (counts[earlier.id] or 0) <= (earlier.twins or 0) or nil
-    earlier.line = counts[earlier.id] == 1 and lines[earlier.id] or nil
+    earlier.line = counts[earlier.id] == 1 and places[earlier.id].line or nil
+    earlier.path = (places[earlier.id] or earlier).path
     local list = (may_be_hidden or not earlier.is_hidden) and told or fixed
     if was_told[earlier.id] then
       was_told[earlier.id].twins = math.min(was_told[earlier.id].twins, earlier.twins or 0)

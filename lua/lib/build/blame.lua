@@ -10,6 +10,8 @@ M.EDITED_LINE, M.EDITED_FILE, M.USES_ITS_NAMES, M.MENTIONS_IT, M.ELSEWHERE = 1, 
 local DECLARATION = [[(?m)(?:\b(?:def|fn|func|function|class|struct|enum|trait|interface|type|mod)\s+(?:\([^)\n]*\)\s*)?]]
   .. [[|^(?:export |pub(?:\(\w+\))? )?(?:const|let|var|static) )(\w+)]]
 local SYNTAX = "(?i)syntax|pars(e|ing)|delimiter|unterminated|unexpected|expected (one of|item|expression)"
+-- What a move can break is the way from one file to another.
+local UNRESOLVED = "(?i)resolve|cannot find|not found|undefined|not defined|has no|module|package|relative import"
 -- A file with one of these names, or a glob of them all, is known by its directory.
 local ENTRY_FILES = { index = true, mod = true, __init__ = true, ["*"] = true }
 
@@ -101,11 +103,13 @@ function M.mark_unsure(job, errors)
     return
   end
   local ranks, texts, words, declared = M.sort(job, errors), {}, {}, {}
+  local has_move = false
   for index, edit in ipairs(job.edits) do
     -- A file that went, or whose change is unknown, can explain anything.
-    if edit.kind == "delete" or (index == 1 and not (edit.added or edit.removed)) then
+    if (edit.kind == "delete" and not edit.is_move) or (index == 1 and not (edit.added or edit.removed)) then
       return
     end
+    has_move = has_move or edit.is_move == true
     texts[index] = (edit.added or "") .. "\n" .. (edit.removed or "")
   end
   local changed = table.concat(texts, "\n")
@@ -117,6 +121,7 @@ function M.mark_unsure(job, errors)
   end
   for _, found in ipairs(errors) do
     local is_sure = ranks[found] == M.EDITED_LINE or mewkit.regex.test(SYNTAX, found.message)
+    is_sure = is_sure or (has_move and mewkit.regex.test(UNRESOLVED, found.message))
     for word in found.message:gmatch("[`'\"]([%w_]+)[`'\"]") do
       is_sure = is_sure or words[word]
     end

@@ -60,6 +60,6 @@ end
 ---@return string? fingerprint
 return function(job)
   local content = job.text or state_of(job.checkout)
-  local setup = table.concat(job.argv, " ") .. (job.config and stamp(job.config) or "")
+  local setup = (job.file or "") .. table.concat(job.argv, " ") .. (job.config and stamp(job.config) or "")
   return content and mewkit.text.hash(setup .. content):sub(1, 16)
 end

@@ -10,7 +10,7 @@ local M = {}
 ---@field checker build.Checker
 ---@field key string The same for every check of the same thing.
 ---@field checkout string
----@field edits mewkit.Edit[]
+---@field edits build.Edit[]
 ---@field root string Where it runs.
 ---@field config? string The file that marks the root.
 ---@field file? string The one file that it checks; nil for a whole project.

@@ -42,7 +42,7 @@ end
 return function(job, agent, errors, fingerprint, deadline)
   local before = baseline.get(job, agent)
   local has_baseline = before ~= nil and not before.is_partial
-  local new, gone = baseline.compare(errors, before)
+  local new, gone = baseline.compare(job, errors, before)
   local caused, doubtful = report.choose(job, new, has_baseline)
   if not has_baseline then
     blame.mark_unsure(job, caused)

@@ -54,7 +54,7 @@ local function shortened(text)
 end
 
 ---The newest edits, with enough of their text to tell which errors they explain.
----@param edits mewkit.Edit[]
+---@param edits build.Edit[]
 ---@param with_text? boolean
 ---@return mewkit.Edit[]
 function M.kept(edits, with_text)
@@ -63,6 +63,7 @@ function M.kept(edits, with_text)
     local has_text = with_text and index <= MOST_WITH_TEXT
     if #kept < MOST_EDITS and (has_text or not seen[edit.file]) then
       local copy = { path = edit.path, file = edit.file, checkout = edit.checkout, kind = edit.kind }
+      copy.is_move = edit.is_move
       if has_text then
         copy.added, copy.removed = shortened(edit.added), shortened(edit.removed)
       end

@@ -8,7 +8,7 @@ use crate::{
     api::{Call, convert, shell},
     engine::selection::Selection,
     git::checkout::Located,
-    hook::{self, Claim, Disk, Edit, EditKind, Finding, Kind, Stage, Verdict},
+    hook::{self, Claim, Disk, Edit, EditKind, Finding, Gone, Kind, Stage, Verdict},
     project::Project,
     system::paths,
     text,
@@ -81,10 +81,31 @@ fn tasks_to_lua(lua: &Lua, tasks: &[hook::Task]) -> mlua::Result<Table> {
 fn on_demand(lua: &Lua, (event, key): (Table, Value)) -> mlua::Result<Value> {
     let value = match key.as_string() {
         Some(name) if name == "commands" => Value::Table(shell::commands(lua)?),
+        Some(name) if name == "moves" => Value::Table(moves(lua)?),
         _ => return Ok(Value::Nil),
     };
     event.raw_set(key, &value)?;
     Ok(value)
+}
+
+/// By each file that the call wrote, the one that it deleted to make it.
+fn moves(lua: &Lua) -> mlua::Result<Table> {
+    let Some(call) = lua.app_data_ref::<Rc<Call>>().map(|call| call.clone()) else { return lua.create_table() };
+    let edits = &call.event.edits;
+    lua.create_table_from(call.watch.paused(|| {
+        let gone = Gone::among(edits.iter(), disk_of(&call));
+        let pair = |edit: &Edit| Some((paths::slashed(&edit.place.file), paths::slashed(gone.source_of(edit)?.1)));
+        Vec::from_iter(edits.iter().filter_map(pair))
+    }))
+}
+
+fn disk_of(call: &Call) -> Disk {
+    match &*call.event.name {
+        _ if call.world.is_replay => Disk::Neither,
+        _ if call.event.stage == Some(Stage::Before) => Disk::Before,
+        hook::BEFORE_TOOL | hook::PERMISSION_REQUEST => Disk::Before,
+        _ => Disk::After,
+    }
 }
 
 /// The fields of an edit that cost a read and a diff.
@@ -132,14 +153,8 @@ fn edit_text(lua: &Lua, table: &Table, name: &str) -> mlua::Result<Value> {
     let (Some(meta), Some(call)) = (table.metatable(), lua.app_data_ref::<Rc<Call>>().map(|call| call.clone())) else {
         return Ok(Value::Nil);
     };
-    let disk = match &*call.event.name {
-        _ if call.world.is_replay => Disk::Neither,
-        _ if call.event.stage == Some(Stage::Before) => Disk::Before,
-        hook::BEFORE_TOOL | hook::PERMISSION_REQUEST => Disk::Before,
-        _ => Disk::After,
-    };
     let edit = meta.raw_get::<UserDataRef<Edit>>("edit")?;
-    let texts = call.watch.paused(|| edit.texts(disk));
+    let texts = call.watch.paused(|| edit.texts(disk_of(&call)));
     let string = |text: &Option<Vec<u8>>| text.as_ref().map(|text| lua.create_string(text)).transpose()?.into_lua(lua);
     let value = match name {
         "added" => string(&texts.added)?,

@@ -7,13 +7,13 @@ use std::{
     path::Path,
 };
 
-use crate::hook::{Disk, Edit, EditKind};
+use super::{Disk, Edit, EditKind};
 
 /// A line that more files have says little of which one was moved.
 const MOST_HOLDERS: usize = 64;
 
 /// The files that some edits delete.
-pub(super) struct Gone<'a> {
+pub struct Gone<'a> {
     /// The text and the path of each.
     files: Vec<(&'a [u8], &'a Path)>,
     by_text: HashMap<&'a [u8], usize>,
@@ -30,7 +30,7 @@ struct Lines<'a> {
 }
 
 /// In a file that was moved, only the lines that were also changed are new.
-pub(super) fn following_moves(edits: &[Edit], disk: Disk) -> Vec<Edit> {
+pub fn following_moves(edits: &[Edit], disk: Disk) -> Vec<Edit> {
     let gone = Gone::among(edits.iter(), disk);
     let moved = |edit: &Edit| {
         let (text, _) = gone.source_of(edit).filter(|_| edit.texts(disk).original.is_none())?;
