@@ -416,3 +416,167 @@ case("leaves verified what a passing check or a formatter then writes", function
     t.shell("npm test")
   end
 end)
+
+case("takes an invalid fixture or template for no broken work, after one note", function(t)
+  t.with("build-verify")
+  for path, is_meant in pairs({
+    ["tests/fixtures/cart.json"] = true,
+    ["tests/fixtures/cart.lua"] = true,
+    ["pkg/testdata/cart.json"] = true,
+    ["examples/bad-header.json"] = true,
+    ["{{cookiecutter.name}}/cart.lua"] = true,
+    ["templates/cart.json"] = true,
+    ["shop/fixtures/cart.json"] = false,
+    ["tests/package.json"] = false,
+    ["tests/invalid_test.lua"] = false,
+    ["data/badge.json"] = false,
+  }) do
+    t.session({ id = mewkit.text.hash(path) })
+    t.write(path, "{{ name }}"):tells("@@BUILD_VERIFY_ERROR@@")
+    t.equal({ path, t.write(path, "x = {{ name }} =").context == nil }, { path, is_meant })
+    t.shell("make test")
+    t.equal({ path, t.stop().block == nil }, { path, is_meant })
+  end
+end)
+
+case("insists on an error in plain code beside templates, or in a fixture that the project compiles", function(t)
+  t.with("build-verify")
+  t.file("tsconfig.json", "{}")
+  t.program("tsc", { code = 2, stdout = "tests/fixtures/a.ts(1,1): error TS2304: Cannot find name 'b'.\n" })
+  t.write("tests/fixtures/a.ts", "b")
+  t.write("templates/render.lua", "local = 1 -- {{ name }}")
+  t.write("templates/render.lua", "local = 1")
+  t.stop():blocks("a.ts:1", "render.lua:1", "1 of 3")
+end)
+
+local NO_MODULE = [[
+ERROR: test_u (unittest.loader._FailedTest.test_u)
+  File "/usr/lib/python3/unittest/loader.py", line 162, in loadTestsFromName
+%sModuleNotFoundError: No module named 'x'
+FAILED (errors=1)]]
+
+case("takes a check of a path that does not exist for no failure", function(t)
+  t.file("api/shop/a.py", "")
+  t.file("Makefile", "lint:\n\tmypy shop\n")
+  for index, row in ipairs({
+    { "mypy shop", "mypy: can't read file 'shop': No such file or directory", false },
+    { "ruff check --fix shop/", "E902 No such file or directory\n--> shop:1:1\n\nFound 1 error.", false },
+    { "go vet ./shop/...", "pattern ./shop/...: lstat ./shop/: no such file or directory", false },
+    { "python -m unittest test_u", NO_MODULE:format(""), false },
+    { "python -m unittest test_u", NO_MODULE:format('  File "lib/test_u.py", line 1\n'), true },
+    { "ruff check api shop", "shop:1:1: E902\napi/shop/a.py:1:1: F401", true },
+    { "ruff check --select F401", "api/shop/a.py:1:1: F401 unused", true },
+    { "mypy $FILES", "api/shop/a.py:1: error: no", true },
+    { "docker exec web mypy b.py", "b.py:1: error: no", true },
+    { "go vet fmt/shop", "# fmt/shop\na.go:1:1: no", true },
+    { "cargo test shop", "error: could not compile `shop`", true },
+    { "make lint", "mypy: can't read file 'shop': No such file or directory", true },
+  }) do
+    t.session({ id = "s" .. index })
+    t.write("api/shop/a.py", "x = " .. index)
+    t.shell(row[1], { status = "failed", output = row[2] })
+    t.shell("pytest")
+    t.equal({ row[1], row[2], t.stop().block ~= nil }, row)
+  end
+end)
+
+case("clears a failure by a pass on those of its paths that exist, and counts a path that was removed", function(t)
+  t.file("old/a.py", "x = 1")
+  t.write("api/a.py", "x = 1")
+  t.shell("mypy api shop", { status = "failed", output = "mypy: can't read file 'shop'" })
+  t.shell("mypy api")
+  t.stop():is_silent()
+  t.shell("rm -r old", { writes = { ["old/a.py"] = false } })
+  t.shell("mypy old/a.py", { status = "failed", output = "mypy: can't read file 'old/a.py'" })
+  t.stop():blocks("`mypy old/a.py` failed")
+end)
+
+local OLD_LINT = { status = "failed", output = "F401 `os` imported but unused\n --> old/a.py:1:8\nFound 1 error." }
+local OWN_LINT = { status = "failed", output = "old/a.py:1:8: F401\nshop/a.py:1:1: F821\nFound 2 errors." }
+
+case("brings up once a linter that fails only on files that the session left alone", function(t)
+  t.file("old/a.py", "import os")
+  t.write("shop/a.py", "x = 1")
+  t.shell("pytest")
+  t.shell("ruff check .", OLD_LINT)
+  t.stop():blocks("`ruff check .` failed only on files that you did not edit"):lacks("of 3")
+  t.stop():allows():notifies("`ruff check .`")
+  t.write("shop/a.py", "x = 2")
+  t.shell("pytest")
+  t.shell("ruff check .", OLD_LINT)
+  t.stop():is_silent()
+  t.write("shop/a.py", "y")
+  t.shell("ruff check .", OWN_LINT)
+  t.stop():blocks("1 of 3")
+  t.write("shop/a.py", "x = 3")
+  t.shell("ruff check old", OLD_LINT)
+  t.stop():blocks("2 of 3")
+  t.shell("ruff check .", OLD_LINT)
+  t.stop():lacks("of 3")
+end)
+
+case("insists on a failure in another file that the edit may have caused, or that is not all in sight", function(t)
+  t.file("old/a.py", "import os")
+  t.file("old/a.js", "")
+  t.file("package.json", '{"scripts":{"lint":"eslint .","check":"eslint . && tsc"}}')
+  local eslint = "old/a.js\n  1:1  error  No  %s\n\n1 problem (1 error, 0 warnings)"
+  for index, row in ipairs({
+    { "shop/a.py", "ruff check . | tail -9", OLD_LINT.output, false },
+    { "shop/a.js", "npm run lint", eslint:format("@typescript-eslint/no-unused-vars"), false },
+    { "shop/a.js", "npm run lint", eslint:format("import/named"), true },
+    { "shop/a.js", "npm run check", eslint:format("no-undef"), true },
+    { "shop/a.py", "mypy .", "old/a.py:1: error: no", true },
+    { "ruff.toml", "ruff check .", OLD_LINT.output, true },
+    { "eslint.config.js", "eslint .", eslint:format("no-undef"), true },
+    { "shop/my b.py", "ruff check .", "shop/my b.py:1:1: F821\n" .. OLD_LINT.output, true },
+    { "shop/a.py", "ruff check . | tail -3", OLD_LINT.output, true },
+    { "shop/a.py", "ruff check . > lint.log; tail -3 lint.log", OLD_LINT.output, true },
+    { "shop/a.py", "ruff check .", "... [90 lines truncated] ...\n" .. OLD_LINT.output, true },
+    { "shop/a.py", "ruff check --statistics", "1 F401\nFound 1 error.", true },
+  }) do
+    t.session({ id = "s" .. index })
+    t.write(row[1], "x = " .. index)
+    t.shell(row[2], { status = row[2]:find("tail") and "ok" or "failed", output = row[3] })
+    t.equal({ row[1], row[2], row[3], t.stop():blocks("failed").block:find("1 of 3") ~= nil }, row)
+  end
+end)
+
+local function move(t, from, to, text)
+  return t.shell(("git mv %s %s"):format(from, to), { writes = { [from] = false, [to] = text } })
+end
+
+case("leaves a moved file's old errors old, and the session's own its own", function(t)
+  t.with("build-verify")
+  t.file("a.lua", "local a = 1\nlocal = 1\n")
+  move(t, "a.lua", "b.lua", "local a = 2\nlocal = 1\n")
+  t.shell("busted")
+  t.stop():blocks("b.lua:2", "before your first edit"):lacks("of 3")
+  t.write("a.lua", "local = 1\n")
+  move(t, "a.lua", "c.lua", "local = 1\n")
+  t.shell("busted")
+  t.stop():blocks("c.lua:1: <name> expected near '=' (lua)", "1 of 3")
+  t.file("d.conf", "local = 2\n")
+  move(t, "d.conf", "d.lua", "local = 2\n")
+  t.stop():blocks("d.lua:1: <name> expected near '=' (lua)")
+end)
+
+case("puts down to a move only what it broke in the project, with or without an earlier check", function(t)
+  t.with("build-verify")
+  t.file("tsconfig.json", "{}")
+  local old = "%s.ts(1,7): error TS2322: Type 'string' is not assignable to type 'number'.\n"
+  local text = 'const n: number = "x"\nimport "./c"\n'
+  for index, row in ipairs({ { true, false }, { false, false }, { true, true }, { false, true } }) do
+    local was_checked, breaks, from, to = row[1], row[2], "a" .. index, "src/b" .. index
+    t.session({ id = "s" .. index })
+    t.file(from .. ".ts", text)
+    if was_checked then
+      t.program("tsc", { code = 2, stdout = old:format(from) })
+      t.write("c.ts", "// " .. index)
+    end
+    local new = breaks and to .. ".ts(2,8): error TS2307: Cannot find module './c'.\n" or ""
+    t.program("tsc", { code = 2, stdout = old:format(to) .. new })
+    move(t, from .. ".ts", to .. ".ts", text)
+    t.shell("npm test")
+    t.equal({ was_checked, t.stop():lacks("TS2322").block ~= nil }, row)
+  end
+end)

@@ -10,15 +10,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::{
-    Pipeline,
-    moves::{Gone, following_moves},
-};
+use super::Pipeline;
 use crate::{
     api::refusal::{HELD, Hold, LATEST_HOLD, Refusal},
     engine::{Report, Run},
     git::checkout::Checkouts,
-    hook::{self, Decision, Disk, Edit, EditKind, Event, Merged, Side, Stage},
+    hook::{self, Decision, Disk, Edit, EditKind, Event, Gone, Merged, Side, Stage, following_moves},
     project::{HOOKS_DIR, state::State},
     snapshot::{self, Hash, Store, hash},
 };

@@ -243,16 +243,18 @@ function M.of(steps, at, event)
   return (shows_pass(steps, at, event, culprit) or passed_in_silence(steps, at, event)) and "passed" or "unknown"
 end
 
----unittest reports a name that it cannot find as a failed test, whose traceback never leaves its loader.
----@param output string
+---Whether the call's output holds all that a check printed.
+---@param steps checks.Step[]
+---@param at integer The position of a check.
+---@param event mewkit.Event After the call.
 ---@return boolean
-local function names_no_test(output)
-  for file in output:gmatch('File "([^"\n]*)"') do
-    if not (file:find("unittest[/\\]loader%.py$") or file:find("^<frozen")) then
-      return false
-    end
+function M.shows_all(steps, at, event)
+  local output, is_cut = output_of(event.tool)
+  for _, redirect in ipairs(steps[at].command.redirects) do
+    is_cut = is_cut or not redirect.target:find("^&?%d$")
   end
-  return output:find("unittest.loader._FailedTest", 1, true) ~= nil
+  -- Hosts say so where they shorten it.
+  return not (is_cut or filtering(steps, at, output) or mewkit.regex.test("(?i)truncated|output too large", output))
 end
 
 ---Whether make stopped at a prerequisite that is no test.
@@ -274,7 +276,7 @@ end
 function M.is_red(steps, at, event)
   local step, tool = steps[at], assert(event.tool)
   local output, sets_status = output_of(tool), step.command.status == "proven"
-  if (sets_status and tool.status == "ok") or names_no_test(output) then
+  if (sets_status and tool.status == "ok") or summaries.names_no_test(output) then
     return false
   elseif summaries.tests_failed(output) then
     return true
