@@ -343,3 +343,34 @@ fn approvals_of_format_1_outlast_newer_ones_and_end_like_them() {
         assert_eq!(plan_status(&project)["state"], "done");
     }
 }
+
+#[test]
+fn a_number_in_a_title_is_no_part_of_the_date() {
+    let project = Scratch::new();
+    let mut payload = recorded(&project, "claude/PostToolUse-ExitPlanMode");
+    for (title, name) in [("404 page", "-404-page/"), ("500 page", "-500-page/"), ("404 page", "-404-page-v2/")] {
+        payload["tool_response"]["plan"] = json!(format!("# {title}\n"));
+        assert_has(project.guard(&payload).context(), &[name]);
+    }
+    for (plan, named, is_its_own) in [
+        ("300131-404-page", "300201-404-page", true),
+        ("300131-404-page", "300201-500-page", false),
+        ("300131-404-page", "300201-page", false),
+        ("300131-page", "300201-404-page", false),
+        ("300131-page", "300201-page-sprint-board", false),
+        ("300131-1430-page", "300201-page", true),
+        ("300131-page", "20300201-143059-page", true),
+        ("2030-01-31-404-page", "300201-0900-404-page", true),
+        ("300131-1430-2030-goals", "300201-2030-goals", true),
+        ("001-page", "300201-001-page", true),
+    ] {
+        let project = Scratch::new();
+        project.write(&format!("tasks/plans/{plan}.md"), "# A");
+        project.write(&format!("tasks/reviews/{named}-verdict.md"), "Verdict: PASS");
+        project.write(&format!("tasks/contracts/{named}-sprint-1.md"), "# Scope");
+        let status = project.mewkit(&["plan", "status", "--json"]).json();
+        for part in ["review", "contract"] {
+            assert_eq!(status[part]["state"] != "missing", is_its_own, "{plan}, {named}: {status}");
+        }
+    }
+}

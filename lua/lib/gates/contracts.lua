@@ -27,7 +27,7 @@ function M.check(plan)
   end
   local state, detail = "missing", nil
   for _, name in ipairs(names) do
-    if plans.without_date(name):match("^(.*)%-sprint%-.*%.md$") == plan.slug then
+    if ("-" .. (plans.after_slug(plan, name) or "")):match("^(.*)%-sprint%-.*%.md$") == "" then
       local path = "tasks/contracts/" .. name
       local text = mewkit.fs.read(mewkit.path.join(plan.root, path)) or ""
       local fields, problem = mewkit.text.front_matter(text)

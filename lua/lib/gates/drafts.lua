@@ -52,13 +52,13 @@ end
 ---@return string path
 ---@return string? problem
 function M.save(event, text)
-  local taken, title = table.concat(plans.slugs(event), " "), slug_of(text)
-  local slug, count = title, 1
-  while among(taken, plans.without_date(slug)) do
+  local taken, first = table.concat(plans.slugs(event), " "), ("%s-%s"):format(os.date("%y%m%d"), slug_of(text))
+  local name, count = first, 1
+  while among(taken, plans.without_date(name)) do
     count = count + 1
-    slug = ("%s-v%d"):format(title, count)
+    name = ("%s-v%d"):format(first, count)
   end
-  local path = ("tasks/plans/%s-%s/plan.md"):format(os.date("%y%m%d"), slug)
+  local path = ("tasks/plans/%s/plan.md"):format(name)
   mewkit.state.set(WRITTEN, path)
   return path, (select(2, mewkit.fs.write(path, text)))
 end

@@ -23,14 +23,43 @@ local MEOWKIT_ONE_LINE_POINTER = "session-state/active-plan"
 ---@field state? "approved"|"changed"|"unapproved"|"elsewhere"|"done" "elsewhere": it has only a receipt.
 ---@field approval? table<string, string>
 
+---What dates or numbers a name, with its dashes. Any further number belongs to the title, as in `300131-404-page`.
+---@param name string
+---@return string date
+---@return string time HHMM or HHMMSS.
+local function stamp_of(name)
+  local date = name:match("^(%d%d%d%d%-%d%d%-%d%d%-).")
+    or name:match("^(%d%d%-%d%d%-%d%d+%-).")
+    or name:match("^(%d+%-).")
+  local rest = date and #date > #"YYMMDD" and name:sub(#date + 1) or ""
+  return date or "", rest:match("^([0-2]%d[0-5]%d%-).") or rest:match("^([0-2]%d[0-5]%d[0-5]%d%-).") or ""
+end
+
+---@param name string
+---@return string
+local function date_of(name)
+  return table.concat({ stamp_of(name) })
+end
+
 ---@param name string
 ---@return string
 function M.without_date(name)
-  local slug, count = name, 1
-  while count > 0 do
-    slug, count = slug:gsub("^%d+%-(.)", "%1")
+  return name:sub(#date_of(name) + 1):lower()
+end
+
+---What follows the plan's slug in the name of a file that is about it, such as `verdict.md`.
+---@param plan mewkit.Plan
+---@param name string
+---@return string?
+function M.after_slug(plan, name)
+  -- What looks like a time may be the start of the slug.
+  for _, rest in ipairs({ M.without_date(name), name:sub(#stamp_of(name) + 1):lower() }) do
+    for _, start in ipairs({ plan.slug .. "-", plan.name:lower() .. "-" }) do
+      if rest:sub(1, #start) == start then
+        return rest:sub(#start + 1)
+      end
+    end
   end
-  return slug:lower()
 end
 
 ---@param root string
@@ -227,7 +256,7 @@ local function newest(event)
   end
   local approved_at = approvals.changed_at()
   for _, plan in ipairs(plans) do
-    local is_later = plan.modified >= approved_at or plan.name:match("^[%d-]*") > active.name:match("^[%d-]*")
+    local is_later = plan.modified >= approved_at or date_of(plan.name) > date_of(active.name)
     if among("unapproved changed", checked(plan).state) and (is_later or plan.file == active.file) then
       return plan
     end

@@ -105,15 +105,16 @@ function M.of(plan)
   for _, name in ipairs(mewkit.fs.list(mewkit.path.join(plan.root, "tasks/reviews")) or {}) do
     -- A security review can only refuse, so a namesake's stands.
     local is_anothers = is_shared and predates(name, plan) and not name:find("%-security%-verdict%.md$")
-    if name:find("^%d+%-") and not is_anothers then
-      latest[plans.without_date(name)] = "tasks/reviews/" .. name
+    local suffix = plans.after_slug(plan, name)
+    if suffix and name:find("^%d+%-") and not is_anothers then
+      latest[suffix] = "tasks/reviews/" .. name
     end
   end
-  for _, suffix in ipairs({ "-security-verdict.md", "-verdict.md", "-evalverdict.md" }) do
-    local path = latest[plan.slug .. suffix]
+  for _, suffix in ipairs({ "security-verdict.md", "verdict.md", "evalverdict.md" }) do
+    local path = latest[suffix]
     if path then
       local verdict, problem = verdict_in(mewkit.fs.read(mewkit.path.join(plan.root, path)) or "")
-      if verdict == "FAIL" or suffix ~= "-security-verdict.md" then
+      if verdict == "FAIL" or suffix ~= "security-verdict.md" then
         return { path = path, verdict = verdict, problem = problem }
       end
     end
