@@ -374,3 +374,46 @@ fn a_number_in_a_title_is_no_part_of_the_date() {
         }
     }
 }
+
+/// A plan that is approved and uncommitted in the main checkout, and a worktree `../linked` that lacks it.
+fn with_plan_and_worktree() -> Scratch {
+    let project = Scratch::new();
+    project.write("README.md", "x").commit_all().git(&["worktree", "add", "-q", "-b", "work", "../linked"]);
+    project.write(PLAN, "- [ ] Form\n").guard(&project.prompt("##approve"));
+    project
+}
+
+/// A call of a session that began in the main checkout and has entered `../linked`.
+fn from_worktree(project: &Scratch, mut payload: Value) -> Reply {
+    payload["cwd"] = json!(project.root.with_file_name("linked"));
+    let mut command = project.command(&["guard", payload["hook_event_name"].as_str().unwrap(), "--host", "claude"]);
+    finish(start(command.env("CLAUDE_PROJECT_DIR", &project.root)), payload.to_string()).reply()
+}
+
+#[test]
+fn a_review_counts_in_the_worktree_that_a_plan_was_followed_into() {
+    let project = with_plan_and_worktree();
+    let commit = json!({ "command": "git add . && git commit -m x" });
+    let commit = || from_worktree(&project, project.before("Bash", commit.clone()));
+    project.write("../linked/a.py", "x").write("tasks/reviews/1-a-verdict.md", "Verdict: FAIL");
+    assert_has(commit().block(), &["says FAIL"]);
+    project.write("../linked/tasks/reviews/1-a-verdict.md", "Verdict: PASS");
+    assert_has(commit().block(), &["not approved yet"]);
+    assert_has(from_worktree(&project, project.prompt("##approve review")).context(), &["the user approved"]);
+    assert!(commit().is_silent());
+
+    project.write("a.py", "x");
+    assert_has(shell(&project, "git add . && git commit -m x").block(), &["says FAIL"]);
+    project.write("tasks/reviews/1-a-verdict.md", "Verdict: FAIL, again");
+    assert_has(commit().block(), &["says FAIL"]);
+}
+
+#[test]
+fn a_contract_counts_in_the_worktree_that_a_plan_was_followed_into() {
+    let mut project = with_plan_and_worktree();
+    project.set("MEOWKIT_AUTOBUILD_MODE", "FULL").write("tasks/contracts/README.md", "x");
+    let write = || from_worktree(&project, project.before("Write", json!({ "file_path": "a.py", "content": "x" })));
+    assert_has(write().block(), &["@@CONTRACT_GATE_BLOCK@@"]);
+    project.write("../linked/tasks/contracts/1-a-sprint-1.md", "---\nstatus: signed\n---\n");
+    assert!(write().is_silent());
+}

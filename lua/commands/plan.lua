@@ -12,7 +12,7 @@ local reviews = require("lib.gates.reviews")
 local function status(event, plan)
   local result = { gates = gates.off_because() and "off" or "on", off_because = gates.off_because() }
   if plan then
-    local approval, contract_state, contract = plan.approval or {}, contracts.check(plan)
+    local approval, contract_state, contract = plan.approval or {}, contracts.check(plan, event.root)
     local state, review, changed = reviews.check(plan, (Repository.open(event.root)))
     result.plan = { path = plan.path, state = plan.state, approved_by = approval.approved_by, date = approval.date }
     if contract_state ~= "not-kept" then

@@ -76,7 +76,7 @@ local function approve(event, request)
     progress.waive_review(event)
   end
   local effect = KEEPS
-  if reviews.of(plan) then
+  if reviews.of(plan, event.root) then
     effect = effect .. " Its review is approved apart, with `##approve review`."
   end
   return tell_both("the user approved %s, now the active plan. %s", plan.path, effect)

@@ -132,7 +132,7 @@ local function before_tool(event)
     return gates.refusal(MARKER, NEEDS_PLAN:format(listed, next_step(event, plan)))
   end
 
-  local state, contract = contracts.check(plan)
+  local state, contract = contracts.check(plan, event.root)
   if (state == "missing" or state == "unsigned") and models.observe(event).density == "FULL" then
     local step = contract and contract .. " is not signed:" or NO_CONTRACT:format(os.date("%y%m%d"), plan.slug)
     return gates.refusal("@@CONTRACT_GATE_BLOCK@@", NEEDS_CONTRACT:format(listed, step))

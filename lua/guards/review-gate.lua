@@ -57,7 +57,8 @@ local function judge(event, shipment)
   local plan = plans.active(event)
   local paths, versions
   if verb == "push" then
-    paths, versions = shipping.pushed(repository, shipment.call, shipment.earlier, reviews.finished_commits(plan))
+    local finished = reviews.finished_commits(plan, repository)
+    paths, versions = shipping.pushed(repository, shipment.call, shipment.earlier, finished)
   else
     paths, versions = shipping.committed(repository, shipment.call, shipment.earlier)
   end

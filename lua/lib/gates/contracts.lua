@@ -18,10 +18,11 @@ local function is_signed(front_matter)
 end
 
 ---@param plan mewkit.Plan
+---@param checkout string Where the work is done.
 ---@return "not-kept"|"missing"|"unsigned"|"signed" state
 ---@return string? detail The contract, and what is wrong with it if it does not parse.
-function M.check(plan)
-  local names = mewkit.fs.list(mewkit.path.join(plan.root, "tasks/contracts"))
+function M.check(plan, checkout)
+  local names, files = plans.papers(plan, checkout, "tasks/contracts")
   if not names then
     return "not-kept"
   end
@@ -29,7 +30,7 @@ function M.check(plan)
   for _, name in ipairs(names) do
     if ("-" .. (plans.after_slug(plan, name) or "")):match("^(.*)%-sprint%-.*%.md$") == "" then
       local path = "tasks/contracts/" .. name
-      local text = mewkit.fs.read(mewkit.path.join(plan.root, path)) or ""
+      local text = mewkit.fs.read(files[name]) or ""
       local fields, problem = mewkit.text.front_matter(text)
       if fields and is_signed(fields) then
         return "signed", path

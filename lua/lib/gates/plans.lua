@@ -62,6 +62,31 @@ function M.after_slug(plan, name)
   end
 end
 
+---The files of a directory such as tasks/reviews, beside the plan and in the checkout where its work is done: a plan
+---follows its session into a worktree. Of two with one name, the one written last counts.
+---@param plan mewkit.Plan
+---@param checkout string
+---@param directory string
+---@return string[]? names Sorted; nil when neither has the directory.
+---@return table<string, string> files By name.
+function M.papers(plan, checkout, directory)
+  local names, files, is_kept = {}, {}, false
+  local function written(file)
+    return (mewkit.fs.stat(file) or { modified = -1 }).modified
+  end
+  for _, root in ipairs({ plan.root, checkout ~= plan.root and checkout or nil }) do
+    local listed = mewkit.fs.list(mewkit.path.join(root, directory))
+    is_kept = is_kept or listed ~= nil
+    for _, name in ipairs(listed or {}) do
+      local file, other = mewkit.path.join(root, directory, name), files[name]
+      names[#names + 1] = not other and name or nil
+      files[name] = other and written(other) > written(file) and other or file
+    end
+  end
+  table.sort(names)
+  return is_kept and names or nil, files
+end
+
 ---@param root string
 ---@param name string A directory or a Markdown file in tasks/plans/.
 ---@return mewkit.Plan?

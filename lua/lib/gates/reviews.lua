@@ -99,23 +99,25 @@ end
 
 ---The plan's latest review; or its latest security review, when that one failed.
 ---@param plan mewkit.Plan
+---@param checkout string Where the work is done.
 ---@return mewkit.Review?
-function M.of(plan)
+function M.of(plan, checkout)
   local latest, is_shared = {}, has_namesake(plan)
-  for _, name in ipairs(mewkit.fs.list(mewkit.path.join(plan.root, "tasks/reviews")) or {}) do
+  local names, file_of = plans.papers(plan, checkout, "tasks/reviews")
+  for _, name in ipairs(names or {}) do
     -- A security review can only refuse, so a namesake's stands.
     local is_anothers = is_shared and predates(name, plan) and not name:find("%-security%-verdict%.md$")
     local suffix = plans.after_slug(plan, name)
     if suffix and name:find("^%d+%-") and not is_anothers then
-      latest[suffix] = "tasks/reviews/" .. name
+      latest[suffix] = name
     end
   end
   for _, suffix in ipairs({ "security-verdict.md", "verdict.md", "evalverdict.md" }) do
-    local path = latest[suffix]
-    if path then
-      local verdict, problem = verdict_in(mewkit.fs.read(mewkit.path.join(plan.root, path)) or "")
+    local name = latest[suffix]
+    if name then
+      local verdict, problem = verdict_in(mewkit.fs.read(file_of[name]) or "")
       if verdict == "FAIL" or suffix ~= "security-verdict.md" then
-        return { path = path, verdict = verdict, problem = problem }
+        return { path = "tasks/reviews/" .. name, verdict = verdict, problem = problem }
       end
     end
   end
@@ -159,7 +161,7 @@ function M.approve(event, checkout, acknowledged, named)
   if not plan then
     return nil, "there is no plan in tasks/plans/, so there is no review to approve"
   end
-  local review = M.of(plan)
+  local review = M.of(plan, checkout)
   local refusal = why_not(plan, review, acknowledged)
   if refusal or not review then
     return nil, refusal
@@ -197,9 +199,10 @@ end
 
 ---The commits that hold the reviewed code of finished plans.
 ---@param active? mewkit.Plan
+---@param repository mewkit.Repository
 ---@return string[]
-function M.finished_commits(active)
-  local commits, review = {}, active and M.of(active)
+function M.finished_commits(active, repository)
+  local commits, review = {}, active and M.of(active, repository.owner or repository.checkout)
   local failed = active and review and review.verdict == "FAIL" and active.path
   for _, approval in ipairs(approvals.all("reviews")) do
     if approval.plan ~= failed and type(approval.commit) == "string" then
@@ -217,7 +220,8 @@ end
 ---@return mewkit.Review? review
 ---@return string? changed The files that void the approval.
 function M.check(plan, repository, versions)
-  local review, void = M.of(plan), nil
+  local checkout = repository and (repository.owner or repository.checkout) or plan.root
+  local review, void = M.of(plan, checkout), nil
   if not (review and review.verdict) then
     return "missing", review
   elseif review.verdict == "FAIL" then
