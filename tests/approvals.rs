@@ -417,3 +417,35 @@ fn a_contract_counts_in_the_worktree_that_a_plan_was_followed_into() {
     project.write("../linked/tasks/contracts/1-a-sprint-1.md", "---\nstatus: signed\n---\n");
     assert!(write().is_silent());
 }
+
+#[test]
+fn a_plan_ends_on_a_branch_that_was_left_before_any_hook_saw_its_commit() {
+    for is_plan_on_main in [false, true] {
+        for (steps, unreviewed, ends) in [
+            ("[x] Form", None, true),
+            ("[ ] Form", None, false),
+            ("[x] Farm", None, false),
+            ("[x] Form", Some("b.py"), false),
+        ] {
+            let project = Scratch::new();
+            project
+                .write("README.md", "x")
+                .commit_all()
+                .write(PLAN, "- [ ] Form\n")
+                .guard(&project.prompt("##approve"));
+            if is_plan_on_main {
+                project.commit_all();
+            }
+            project.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]);
+            project.write("a.py", "x").write("tasks/reviews/1-a-verdict.md", "Verdict: PASS");
+            project.guard(&project.prompt("##approve review"));
+            project.write(PLAN, project.read(PLAN).replace("[ ] Form", steps)).git(&["checkout", "-qb", "work"]);
+            unreviewed.inspect(|path| _ = project.write(path, "x"));
+            project.commit_all().git(&["checkout", "-q", "-"]);
+
+            let case = format!("{is_plan_on_main}, {steps}, {unreviewed:?}");
+            assert_eq!(shell(&project, "git push -u origin work").is_silent(), ends, "{case}");
+            assert_eq!(write_source(&project).is_silent(), is_plan_on_main && !ends, "{case}");
+        }
+    }
+}

@@ -64,9 +64,9 @@ local function follow_plan(event)
   if not may_end then
     return nil
   end
-  local plan, has_ended = progress.active(event)
-  if plan and has_ended then
-    return { context = ENDED:format(plan.path), notify = ENDED:format(plan.path) }
+  local plan, ended = progress.active(event)
+  if ended then
+    return { context = ENDED:format(ended), notify = ENDED:format(ended) }
   elseif plan and edited[plan.path] and (plan.state == "changed" or plan.state == "unapproved") then
     return { context = VOIDED:format(plan.path, " " .. plan.path) }
   end

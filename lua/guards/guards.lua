@@ -28,5 +28,12 @@ return {
     timeout = TIMEOUT,
     permissions = { write = { APPROVALS } },
   },
-  { name = "review-gate", on = "PreToolUse", tools = "Bash", switch = "features.gates", timeout = TIMEOUT },
+  {
+    name = "review-gate",
+    on = "PreToolUse",
+    tools = "Bash",
+    switch = "features.gates",
+    timeout = TIMEOUT,
+    permissions = { write = { APPROVALS } },
+  },
 }

@@ -2,6 +2,7 @@
 local files = require("lib.files.kind")
 local gates = require("lib.gates.switch")
 local plans = require("lib.gates.plans")
+local progress = require("lib.gates.progress")
 local Repository = require("lib.git.repository")
 local reviews = require("lib.gates.reviews")
 local shipments = require("lib.gates.shipments")
@@ -57,6 +58,8 @@ local function judge(event, shipment)
   local plan = plans.active(event)
   local paths, versions
   if verb == "push" then
+    -- No hook may have seen the commit.
+    progress.end_on_other_branch(event)
     local finished = reviews.finished_commits(plan, repository)
     paths, versions = shipping.pushed(repository, shipment.call, shipment.earlier, finished)
   else

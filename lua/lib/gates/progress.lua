@@ -9,13 +9,13 @@ local snapshot = require("lib.gates.approved-code")
 
 local M = {}
 
----@param plan mewkit.Plan
 ---@param given mewkit.Approval
+---@param root string The checkout of a review that names none.
 ---@return table<string, string>? commits By checkout; nil until the reviewed code is committed.
-local function commits_of(plan, given)
+local function commits_of(given, root)
   local belongs, commits = approvals.same_work_as(given), nil
   for _, review in ipairs(approvals.all("reviews")) do
-    local checkout = belongs(review) and not review.done and (approvals.checkout_of(review) or plan.root)
+    local checkout = belongs(review) and not review.done and (approvals.checkout_of(review) or root)
     local repository = checkout and mewkit.fs.exists(checkout) and Repository.open(checkout)
     if repository and review.code then
       local unrelated = review.checkout == given.checkout and given.unrelated or {}
@@ -57,10 +57,42 @@ function M.waive_review(event)
   end
 end
 
+---Whether reviewed code went to a branch that has since been left, and the plan has no open box there.
+---@param given mewkit.Approval
+---@param commits table<string, string>
+---@return boolean
+local function is_ticked_on_other_branch(given, commits)
+  for key, commit in pairs(commits) do
+    local options = { cwd = approvals.checkout_of({ plan = given.plan, checkout = key }) }
+    local is_left = not mewkit.git.read({ "merge-base", "--is-ancestor", commit, "HEAD" }, options)
+    local holders = { "for-each-ref", "--format=%(objectname)", "--contains", commit, "refs/heads" }
+    for tip in (is_left and mewkit.git.read(holders, options) or ""):gmatch("%x+") do
+      local text = mewkit.git.read({ "cat-file", "blob", ("%s:./%s"):format(tip, given.plan) }, options) or ""
+      local state, stamp = receipt.check(text)
+      if state == "approved" and stamp and stamp.plan_hash == given.hash and not receipt.has_open_box(text) then
+        return true
+      end
+    end
+  end
+  return false
+end
+
+---Leaving a branch takes the plan, or its ticks, out of the working tree, so such a plan is judged by that branch.
+---@param event mewkit.Event
+---@return string? ended The plan's path.
+function M.end_on_other_branch(event)
+  local given = approvals.current(event)
+  local commits = given and not given.done and commits_of(given, event.root)
+  if given and commits and is_ticked_on_other_branch(given, commits) then
+    approvals.finish(given, commits)
+    return given.plan
+  end
+end
+
 ---As `plans.active`, once the approval has been ended if it is due.
 ---@param event mewkit.Event
 ---@return mewkit.Plan? plan
----@return boolean has_just_ended
+---@return string? ended The path of the plan that has just ended.
 function M.active(event)
   local plan = plans.active(event)
   -- A review approved after the end must end too, or it would end the plan's next approval.
@@ -68,16 +100,17 @@ function M.active(event)
   if
     not plan or not was_done and (plan.state ~= "approved" or receipt.has_open_box(mewkit.fs.read(plan.file) or ""))
   then
-    return plan, false
+    local ended = M.end_on_other_branch(event)
+    return ended and plans.active(event) or plan, ended
   end
   local given = approvals.current(event)
-  local commits = given and (commits_of(plan, given) or is_committed_unreviewed(plan, given) and {})
+  local commits = given and (commits_of(given, plan.root) or is_committed_unreviewed(plan, given) and {})
   if given and commits then
     approvals.finish(given, commits)
     plan.state = "done"
-    return plan, not was_done
+    return plan, not was_done and plan.path or nil
   end
-  return plan, false
+  return plan
 end
 
 return M
