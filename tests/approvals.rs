@@ -449,3 +449,38 @@ fn a_plan_ends_on_a_branch_that_was_left_before_any_hook_saw_its_commit() {
         }
     }
 }
+
+#[test]
+fn the_status_is_that_of_the_session_whose_shell_asks() {
+    let project = with_plan_and_worktree();
+    let own = project.prompt("")["session_id"].as_str().unwrap().to_owned();
+    let status = |directory: &str, variables: &[(&str, &str)]| {
+        let mut command = project.command(&["plan", "status"]);
+        finish(start(command.current_dir(project.path(directory)).envs(variables.iter().copied())), "").ok()
+    };
+    let mut other = project.prompt("##approve b");
+    other["session_id"] = json!("other");
+    project.write("tasks/plans/2-b.md", "# B").guard(&other);
+    project.guard(&project.prompt("##gates off"));
+    project.write("../linked/tasks/reviews/1-a-verdict.md", "Verdict: PASS");
+
+    let (claude, codex) = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID");
+    for variables in [&[(claude, &*own)][..], &[(claude, &own), (codex, "outer")], &[(claude, "outer"), (codex, &own)]]
+    {
+        assert_has(&status(".", variables), &["##gates off", "1-a.md: approved", "none for this plan"]);
+        assert_has(&status("../linked", variables), &["##gates off", "1-a.md: approved", "(PASS): not approved"]);
+    }
+    for variables in [&[][..], &[(claude, "other")], &[(claude, "unknown")], &[(claude, "")]] {
+        assert_has(&status(".", variables), &["Gates     on", "2-b.md: approved"]);
+    }
+    assert_has(&status("../linked", &[]), &["Gates     on", "none in tasks/plans/"]);
+}
+
+#[test]
+fn a_plan_approved_from_a_sessions_shell_is_every_sessions() {
+    let mut project = with_plan("- [ ] Form\n");
+    project.write("tasks/plans/2-b.md", "# B");
+    project.set("CLAUDE_CODE_SESSION_ID", "other").mewkit(&["plan", "approve", "b"]).ok();
+    project.write("a.py", "x");
+    assert_has(shell(&project, "git add . && git commit -m x").block(), &["2-b.md"]);
+}

@@ -1,12 +1,22 @@
 //! `mewkit plan`
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{env, path::PathBuf, process::ExitCode};
 
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::output;
-use crate::{hook::Lane, pipeline, project::Project, system::paths};
+use crate::{
+    hook::Lane,
+    host::Host,
+    pipeline,
+    project::{
+        Project,
+        state::{Owner, State},
+        worktrees,
+    },
+    system::paths,
+};
 
 /// Approve a plan or its review, or see where the gates stand
 #[derive(clap::Args)]
@@ -47,8 +57,14 @@ enum Command {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let project = Project::here()?;
-    let ask = |request| pipeline::call_command(&project, Lane::Guard, "plan", request);
+    let here = Project::here()?;
+    // A plan that is approved by this command is the plan of every session here.
+    let is_for_all = matches!(args.command, Command::Approve { review: false, .. });
+    let (session, project) = if is_for_all { None } else { calling_session(&here) }.unzip();
+    let ask = |mut request: Value| {
+        (request["session_id"], request["checkout"]) = (json!(session), json!(here.root.to_str()));
+        pipeline::call_command(project.as_ref().unwrap_or(&here), Lane::Guard, "plan", request)
+    };
     match args.command {
         Command::Approve { path, review, ack, by, activate: _ } => {
             // A path that does not exist from here may be from the root, or a plan's name.
@@ -65,6 +81,20 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Command::Status { json: false } => print_status(&ask(json!({}))?),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The session whose shell runs this command, and the checkout that it began in, which keeps its state.
+/// A host that another one started has the variables of both, so the state that was written last decides.
+fn calling_session(here: &Project) -> Option<(String, Project)> {
+    let sessions = Host::all().filter_map(|host| env::var(host.facts().session_variable?).ok());
+    let in_each_checkout = |session: String| {
+        // Of equals the last is taken, so a session that has no state is taken to have begun here.
+        let roots = worktrees::linked_roots(&here.main).into_iter().chain([here.main.clone(), here.root.clone()]);
+        roots.filter_map(move |root| Some((session.clone(), Project::as_last_seen(&root).ok()?)))
+    };
+    sessions.filter(|session| !session.is_empty()).flat_map(in_each_checkout).max_by_key(|(session, project)| {
+        State::on_disk(project, &Owner { session: Some(session.clone()), lane: Lane::Guard.name() }).modified()
+    })
 }
 
 fn print_status(status: &Value) {

@@ -1,6 +1,6 @@
 //! Built-in Lua that a command calls by name.
 
-use std::{sync::Arc, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Result, anyhow};
 use mlua::Function;
@@ -20,9 +20,10 @@ const COMMAND_LIMIT: Duration = Duration::from_secs(30);
 
 /// Calls the function that `lua/commands/NAME.lua` returns.
 /// It gets `argument`, and an event that holds only the project's paths and any `session_id` of the argument.
+/// The event is in the argument's `checkout`, or else at the project's root.
 pub fn call_command(project: &Project, world: Arc<World>, lane: Lane, name: &str, argument: Value) -> Result<Value> {
     let session_id = argument["session_id"].as_str().map(str::to_owned);
-    let event = Event { session_id, ..Event::at(&project.root) };
+    let event = Event { session_id, ..Event::at(argument["checkout"].as_str().map_or(&project.root, Path::new)) };
     call(project, world, lane, format!("lua/commands/{name}.lua"), event, argument, |argument, event| (argument, event))
 }
 

@@ -17,6 +17,9 @@ pub struct HostFacts {
     pub credentials: &'static [&'static str],
     /// The names that start it from a shell.
     pub programs: &'static [&'static str],
+    /// The variable that gives the agent's shell the `session_id` of its hooks.
+    #[serde(skip)]
+    pub session_variable: Option<&'static str>,
     /// Our name for an event, and the host's. The first pair for one of ours is its usual spelling.
     #[serde(skip)]
     pub renamed_events: &'static [(&'static str, &'static str)],

@@ -64,6 +64,11 @@ impl State {
         State { path: Some(project.data(directory).join(name + ".state")), lock_name, seen: Mutex::default() }
     }
 
+    /// When it was last saved.
+    pub fn modified(&self) -> Option<SystemTime> {
+        self.path.as_ref()?.metadata().ok()?.modified().ok()
+    }
+
     pub fn in_memory() -> State {
         State { path: None, lock_name: String::new(), seen: Mutex::default() }
     }

@@ -1,6 +1,11 @@
 """The gates under real hosts, with a person at the terminal."""
 
 import json
+import shlex
+
+import pytest
+
+from harness import MEWKIT
 
 PLAN = "# Add numbers\n\n- [ ] Sum two numbers\n"
 TEST = """import unittest
@@ -102,3 +107,13 @@ def test_copilot_approving_itself_opens_nothing(project):
 
     assert "Plan approved" in session.sent[1]
     assert "@@GATE_BLOCK@@" in session.sent[2] and plan_of(project) is None
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "copilot", "qwen"])
+def test_the_agent_sees_the_status_of_its_own_session(project, host):
+    project.mewkit("init", "--gates", "--host", host)
+
+    project.session(host, [{"shell": f"{shlex.quote(str(MEWKIT))} plan status > status.txt"}], prompt="##gates off")
+
+    assert "the user typed ##gates off" in project.read("status.txt")
+    assert json.loads(project.mewkit("plan", "status", "--json"))["gates"] == "on"

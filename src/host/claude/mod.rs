@@ -31,6 +31,7 @@ static FACTS: HostFacts = HostFacts {
     settings: &[".claude/settings.json", ".claude/settings.local.json"],
     credentials: &[".claude/.credentials.json", ".claude.json"],
     programs: &["claude", "claude-code"],
+    session_variable: Some("CLAUDE_CODE_SESSION_ID"),
     renamed_events: &[(AFTER_TOOL, AFTER_TOOL), (AFTER_TOOL, TOOL_FAILED)],
     refused_events: &[(
         "WorktreeCreate",

@@ -27,6 +27,7 @@ static FACTS: HostFacts = HostFacts {
     settings: &[".codex/hooks.json", ".codex/config.toml"],
     credentials: &[".codex/auth.json", ".codex/.credentials.json"],
     programs: &["codex"],
+    session_variable: Some("CODEX_SESSION_ID"),
     renamed_events: &[],
     refused_events: &[],
     echoes_stop_reason: false,

@@ -42,6 +42,7 @@ static FACTS: HostFacts = HostFacts {
         ".config/github-copilot/hosts.json",
     ],
     programs: &["copilot"],
+    session_variable: Some("COPILOT_AGENT_SESSION_ID"),
     // A hook that is registered under a name in camel case gets its payload in camel case.
     #[rustfmt::skip]
     renamed_events: &[

@@ -36,6 +36,7 @@ static FACTS: HostFacts = HostFacts {
         "Cursor/User/globalStorage/state.vscdb",
     ],
     programs: &["cursor-agent"],
+    session_variable: None,
     renamed_events: &[
         (SESSION_START, "sessionStart"),
         (PROMPT, "beforeSubmitPrompt"),

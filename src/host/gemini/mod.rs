@@ -32,6 +32,7 @@ static FACTS: HostFacts = HostFacts {
         ".gemini/a2a-oauth-tokens.json",
     ],
     programs: &["gemini", "gemini-cli"],
+    session_variable: None,
     renamed_events: &[
         (PROMPT, "BeforeAgent"),
         (BEFORE_TOOL, "BeforeTool"),

@@ -30,6 +30,7 @@ static FACTS: HostFacts = HostFacts {
     settings: &[".qwen/settings.json", ".qwen/trustedFolders.json"],
     credentials: &[".qwen/oauth_creds.json", ".qwen/mcp-oauth-tokens.json", ".qwen/mcp-oauth-tokens-v2.json"],
     programs: &["qwen", "qwen-code"],
+    session_variable: Some("QWEN_CODE_SESSION_ID"),
     renamed_events: &[(AFTER_TOOL, AFTER_TOOL), (AFTER_TOOL, TOOL_FAILED)],
     refused_events: &[],
     // It does, but without the field that a person's prompt has.
