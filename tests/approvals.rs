@@ -343,3 +343,144 @@ fn approvals_of_format_1_outlast_newer_ones_and_end_like_them() {
         assert_eq!(plan_status(&project)["state"], "done");
     }
 }
+
+#[test]
+fn a_number_in_a_title_is_no_part_of_the_date() {
+    let project = Scratch::new();
+    let mut payload = recorded(&project, "claude/PostToolUse-ExitPlanMode");
+    for (title, name) in [("404 page", "-404-page/"), ("500 page", "-500-page/"), ("404 page", "-404-page-v2/")] {
+        payload["tool_response"]["plan"] = json!(format!("# {title}\n"));
+        assert_has(project.guard(&payload).context(), &[name]);
+    }
+    for (plan, named, is_its_own) in [
+        ("300131-404-page", "300201-404-page", true),
+        ("300131-404-page", "300201-500-page", false),
+        ("300131-404-page", "300201-page", false),
+        ("300131-page", "300201-404-page", false),
+        ("300131-page", "300201-page-sprint-board", false),
+        ("300131-1430-page", "300201-page", true),
+        ("300131-page", "20300201-143059-page", true),
+        ("2030-01-31-404-page", "300201-0900-404-page", true),
+        ("300131-1430-2030-goals", "300201-2030-goals", true),
+        ("001-page", "300201-001-page", true),
+    ] {
+        let project = Scratch::new();
+        project.write(&format!("tasks/plans/{plan}.md"), "# A");
+        project.write(&format!("tasks/reviews/{named}-verdict.md"), "Verdict: PASS");
+        project.write(&format!("tasks/contracts/{named}-sprint-1.md"), "# Scope");
+        let status = project.mewkit(&["plan", "status", "--json"]).json();
+        for part in ["review", "contract"] {
+            assert_eq!(status[part]["state"] != "missing", is_its_own, "{plan}, {named}: {status}");
+        }
+    }
+}
+
+/// A plan that is approved and uncommitted in the main checkout, and a worktree `../linked` that lacks it.
+fn with_plan_and_worktree() -> Scratch {
+    let project = Scratch::new();
+    project.write("README.md", "x").commit_all().git(&["worktree", "add", "-q", "-b", "work", "../linked"]);
+    project.write(PLAN, "- [ ] Form\n").guard(&project.prompt("##approve"));
+    project
+}
+
+/// A call of a session that began in the main checkout and has entered `../linked`.
+fn from_worktree(project: &Scratch, mut payload: Value) -> Reply {
+    payload["cwd"] = json!(project.root.with_file_name("linked"));
+    let mut command = project.command(&["guard", payload["hook_event_name"].as_str().unwrap(), "--host", "claude"]);
+    finish(start(command.env("CLAUDE_PROJECT_DIR", &project.root)), payload.to_string()).reply()
+}
+
+#[test]
+fn a_review_counts_in_the_worktree_that_a_plan_was_followed_into() {
+    let project = with_plan_and_worktree();
+    let commit = json!({ "command": "git add . && git commit -m x" });
+    let commit = || from_worktree(&project, project.before("Bash", commit.clone()));
+    project.write("../linked/a.py", "x").write("tasks/reviews/1-a-verdict.md", "Verdict: FAIL");
+    assert_has(commit().block(), &["says FAIL"]);
+    project.write("../linked/tasks/reviews/1-a-verdict.md", "Verdict: PASS");
+    assert_has(commit().block(), &["not approved yet"]);
+    assert_has(from_worktree(&project, project.prompt("##approve review")).context(), &["the user approved"]);
+    assert!(commit().is_silent());
+
+    project.write("a.py", "x");
+    assert_has(shell(&project, "git add . && git commit -m x").block(), &["says FAIL"]);
+    project.write("tasks/reviews/1-a-verdict.md", "Verdict: FAIL, again");
+    assert_has(commit().block(), &["says FAIL"]);
+}
+
+#[test]
+fn a_contract_counts_in_the_worktree_that_a_plan_was_followed_into() {
+    let mut project = with_plan_and_worktree();
+    project.set("MEOWKIT_AUTOBUILD_MODE", "FULL").write("tasks/contracts/README.md", "x");
+    let write = || from_worktree(&project, project.before("Write", json!({ "file_path": "a.py", "content": "x" })));
+    assert_has(write().block(), &["@@CONTRACT_GATE_BLOCK@@"]);
+    project.write("../linked/tasks/contracts/1-a-sprint-1.md", "---\nstatus: signed\n---\n");
+    assert!(write().is_silent());
+}
+
+#[test]
+fn a_plan_ends_on_a_branch_that_was_left_before_any_hook_saw_its_commit() {
+    for is_plan_on_main in [false, true] {
+        for (steps, unreviewed, ends) in [
+            ("[x] Form", None, true),
+            ("[ ] Form", None, false),
+            ("[x] Farm", None, false),
+            ("[x] Form", Some("b.py"), false),
+        ] {
+            let project = Scratch::new();
+            project
+                .write("README.md", "x")
+                .commit_all()
+                .write(PLAN, "- [ ] Form\n")
+                .guard(&project.prompt("##approve"));
+            if is_plan_on_main {
+                project.commit_all();
+            }
+            project.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]);
+            project.write("a.py", "x").write("tasks/reviews/1-a-verdict.md", "Verdict: PASS");
+            project.guard(&project.prompt("##approve review"));
+            project.write(PLAN, project.read(PLAN).replace("[ ] Form", steps)).git(&["checkout", "-qb", "work"]);
+            unreviewed.inspect(|path| _ = project.write(path, "x"));
+            project.commit_all().git(&["checkout", "-q", "-"]);
+
+            let case = format!("{is_plan_on_main}, {steps}, {unreviewed:?}");
+            assert_eq!(shell(&project, "git push -u origin work").is_silent(), ends, "{case}");
+            assert_eq!(write_source(&project).is_silent(), is_plan_on_main && !ends, "{case}");
+        }
+    }
+}
+
+#[test]
+fn the_status_is_that_of_the_session_whose_shell_asks() {
+    let project = with_plan_and_worktree();
+    let own = project.prompt("")["session_id"].as_str().unwrap().to_owned();
+    let status = |directory: &str, variables: &[(&str, &str)]| {
+        let mut command = project.command(&["plan", "status"]);
+        finish(start(command.current_dir(project.path(directory)).envs(variables.iter().copied())), "").ok()
+    };
+    let mut other = project.prompt("##approve b");
+    other["session_id"] = json!("other");
+    project.write("tasks/plans/2-b.md", "# B").guard(&other);
+    project.guard(&project.prompt("##gates off"));
+    project.write("../linked/tasks/reviews/1-a-verdict.md", "Verdict: PASS");
+
+    let (claude, codex) = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID");
+    for variables in [&[(claude, &*own)][..], &[(claude, &own), (codex, "outer")], &[(claude, "outer"), (codex, &own)]]
+    {
+        assert_has(&status(".", variables), &["##gates off", "1-a.md: approved", "none for this plan"]);
+        assert_has(&status("../linked", variables), &["##gates off", "1-a.md: approved", "(PASS): not approved"]);
+    }
+    for variables in [&[][..], &[(claude, "other")], &[(claude, "unknown")], &[(claude, "")]] {
+        assert_has(&status(".", variables), &["Gates     on", "2-b.md: approved"]);
+    }
+    assert_has(&status("../linked", &[]), &["Gates     on", "none in tasks/plans/"]);
+}
+
+#[test]
+fn a_plan_approved_from_a_sessions_shell_is_every_sessions() {
+    let mut project = with_plan("- [ ] Form\n");
+    project.write("tasks/plans/2-b.md", "# B");
+    project.set("CLAUDE_CODE_SESSION_ID", "other").mewkit(&["plan", "approve", "b"]).ok();
+    project.write("a.py", "x");
+    assert_has(shell(&project, "git add . && git commit -m x").block(), &["2-b.md"]);
+}

@@ -64,9 +64,9 @@ local function follow_plan(event)
   if not may_end then
     return nil
   end
-  local plan, has_ended = progress.active(event)
-  if plan and has_ended then
-    return { context = ENDED:format(plan.path), notify = ENDED:format(plan.path) }
+  local plan, ended = progress.active(event)
+  if ended then
+    return { context = ENDED:format(ended), notify = ENDED:format(ended) }
   elseif plan and edited[plan.path] and (plan.state == "changed" or plan.state == "unapproved") then
     return { context = VOIDED:format(plan.path, " " .. plan.path) }
   end
@@ -132,7 +132,7 @@ local function before_tool(event)
     return gates.refusal(MARKER, NEEDS_PLAN:format(listed, next_step(event, plan)))
   end
 
-  local state, contract = contracts.check(plan)
+  local state, contract = contracts.check(plan, event.root)
   if (state == "missing" or state == "unsigned") and models.observe(event).density == "FULL" then
     local step = contract and contract .. " is not signed:" or NO_CONTRACT:format(os.date("%y%m%d"), plan.slug)
     return gates.refusal("@@CONTRACT_GATE_BLOCK@@", NEEDS_CONTRACT:format(listed, step))

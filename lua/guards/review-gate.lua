@@ -2,6 +2,7 @@
 local files = require("lib.files.kind")
 local gates = require("lib.gates.switch")
 local plans = require("lib.gates.plans")
+local progress = require("lib.gates.progress")
 local Repository = require("lib.git.repository")
 local reviews = require("lib.gates.reviews")
 local shipments = require("lib.gates.shipments")
@@ -57,7 +58,10 @@ local function judge(event, shipment)
   local plan = plans.active(event)
   local paths, versions
   if verb == "push" then
-    paths, versions = shipping.pushed(repository, shipment.call, shipment.earlier, reviews.finished_commits(plan))
+    -- No hook may have seen the commit.
+    progress.end_on_other_branch(event)
+    local finished = reviews.finished_commits(plan, repository)
+    paths, versions = shipping.pushed(repository, shipment.call, shipment.earlier, finished)
   else
     paths, versions = shipping.committed(repository, shipment.call, shipment.earlier)
   end
