@@ -187,7 +187,7 @@ fn the_event_and_the_test_words_agree_with_their_types_and_reference() {
     project.manifest("{ name = 'keys', on = { 'PreToolUse', 'PostToolUse', 'UserPromptSubmit', 'Change' } }");
     project.handler(
         "keys",
-        "local keys, _ = '', event.commands for key in pairs(event) do keys = keys .. key .. ' ' end return keys",
+        "local keys, _ = '', { event.commands, event.moves } for key in pairs(event) do keys = keys .. key .. ' ' end return keys",
     );
     let everything = json!({ "agent_id": "a", "model": "m", "source": "s", "last_assistant_message": "m", "tool_name": "Bash", "tool_input": { "command": "ls" } });
     let write = json!({ "tool_name": "Write", "tool_input": { "file_path": "a.md", "content": "a" } });

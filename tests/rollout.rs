@@ -94,19 +94,13 @@ fn allow_lets_the_latest_refused_call_through_both_lanes_once() {
 }
 
 #[test]
-fn allow_reaches_back_only_to_the_agents_latest_turn() {
+fn allow_still_reaches_a_refusal_after_a_question_about_it() {
     let project = ruled("");
-    for call in [shell(&project, "deploy"), shell(&project, "cat .env")] {
-        let at_first = refused(&project, &call);
-        project.guard(&project.prompt("no, leave that"));
-        assert_has(&allow(&project), &["no refused call"]);
-        assert_eq!(refused(&project, &call), at_first);
-        project.guard(&project.prompt("##help"));
-        for _ in 0..2 {
-            assert_has(&allow(&project), &["the user allowed"]);
-        }
-        assert_eq!(refused(&project, &call), [false, false]);
-    }
+    let call = shell(&project, "deploy");
+    assert_ne!(refused(&project, &call), [false, false]);
+    project.guard(&project.prompt("why was that refused?"));
+    assert_has(&allow(&project), &["the user allowed"]);
+    assert_eq!(refused(&project, &call), [false, false]);
 }
 
 #[test]

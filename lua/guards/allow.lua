@@ -6,7 +6,7 @@ local ANSWERS = {
   allowed = "the user allowed the refused call (%s), once. Make exactly that call again.",
   firm = "nothing is allowed. The latest call (%s) was refused by %s, which `##allow` never lifts.",
   kept = "the user allowed the change that %s blocked. Leave it as it is.",
-  none = "nothing is allowed, as the latest turn has no refused call or blocked change.",
+  none = "nothing is allowed, as no refused call or blocked change is waiting in this session.",
   strict = "`##allow` is refused in strict mode. The mode is `mode.default` or MEOWKIT_MODE.",
 }
 

@@ -1,7 +1,7 @@
 -- Tells the agent of the errors that its edit made: at once, or with a later event if the checker is slow.
 -- The checkers are in lib/build/checkers.lua.
 local among = require("lib.among")
-local edited_files = require("lib.checks.edited-files")
+local edited_files = require("lib.session.edited-files")
 local files = require("lib.files.kind")
 local jobs = require("lib.build.jobs")
 local mewkit = require("mewkit")

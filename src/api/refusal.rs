@@ -1,9 +1,8 @@
 //! `mewkit.refusal`: what `##allow` is made of.
 
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::Result;
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -21,8 +20,6 @@ pub const ALLOWED: &str = "engine:allowed";
 pub const HELD: &str = "engine:held";
 /// The latest block by those rules.
 pub const LATEST_HOLD: &str = "engine:latest-hold";
-/// When the agent's latest turn began. What was stopped before that is no longer what a person means.
-pub const TURN_BEGAN: &str = "engine:turn-began";
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Hold {
@@ -72,11 +69,6 @@ impl Hold {
     }
 }
 
-/// The refusals that both lanes keep.
-pub fn all_kept(lanes: &[Arc<State>; 2]) -> impl Iterator<Item = Refusal> {
-    lanes.iter().flat_map(|state| [REFUSED, ALLOWED].map(|key| Refusal::kept(state, key))).flatten()
-}
-
 pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
     topic.add("allow", |call, lua, ()| {
         if call.lane != Lane::Guard {
@@ -91,11 +83,11 @@ fn allow(call: &Call) -> Result<Value> {
         return Ok(json!({ "result": "strict" }));
     }
     let lanes = [Lane::Guard, Lane::Run].map(|lane| call.world.state(&call.project, lane, Some(call.event.session())));
-    let [guards, rules] = &lanes;
-    let began = guards.get(TURN_BEGAN).as_i64().unwrap_or_default();
-    let refusals = Vec::from_iter(all_kept(&lanes).filter(|refusal| refusal.time >= began));
+    let [_, rules] = &lanes;
+    let kept = lanes.iter().flat_map(|state| [REFUSED, ALLOWED].map(|key| Refusal::kept(state, key)));
+    let refusals: Vec<Refusal> = kept.flatten().collect();
     let latest = refusals.iter().max_by_key(|refusal| refusal.time);
-    if let Some(hold) = Hold::latest(rules).filter(|hold| hold.time >= latest.map_or(began, |it| it.time)) {
+    if let Some(hold) = Hold::latest(rules).filter(|hold| latest.is_none_or(|it| hold.time >= it.time)) {
         return hold.lift(&call.project, rules);
     }
     let Some(latest) = latest else {
@@ -104,10 +96,8 @@ fn allow(call: &Call) -> Result<Value> {
     if let Some(by) = refusals.iter().filter(|it| it.mark == latest.mark).find_map(|it| it.firm.as_ref()) {
         return Ok(json!({ "result": "firm", "call": latest.call, "by": by }));
     }
-    // It belongs to the turn that this prompt begins.
-    let allowed = Refusal { time: Timestamp::now().as_microsecond(), ..latest.clone() };
     for state in &lanes {
-        state.update(&call.project, ALLOWED, |_| json!(allowed))?;
+        state.update(&call.project, ALLOWED, |_| json!(latest))?;
         state.update(&call.project, REFUSED, |_| Value::Null)?;
     }
     Ok(json!({ "result": "allowed", "call": latest.call }))

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::Pipeline;
 use crate::{
-    api::refusal::{self, ALLOWED, Hold, REFUSED, Refusal, TURN_BEGAN},
+    api::refusal::{ALLOWED, REFUSED, Refusal},
     engine::{FIRM_GUARDS, Report},
-    hook::{self, Decision, Event, Lane, Merged},
+    hook::{self, Decision, Event, Merged},
     host::Host,
     project::state::State,
     text,
@@ -52,18 +52,6 @@ impl Pipeline {
         let is_noted = state.update(&self.project, REFUSED, |_| json!(refusal)).is_ok();
         if is_noted && refusal.firm.is_none() && Refusal::can_be_lifted(&self.project) {
             verdict.reasons.push(MENTION.to_owned());
-        }
-    }
-
-    /// A prompt that reaches the agent puts what was stopped before it out of the reach of a later `##allow`.
-    pub(super) fn note_turn(&self, event: &Event, verdict: &Merged, began: Timestamp) {
-        if self.lane != Lane::Guard || event.prompt.is_none() || verdict.decision.is_some() {
-            return;
-        }
-        let lanes = [Lane::Guard, Lane::Run].map(|lane| self.world.state(&self.project, lane, Some(event.session())));
-        let [guards, rules] = &lanes;
-        if refusal::all_kept(&lanes).next().is_some() || Hold::latest(rules).is_some() {
-            let _ = guards.update(&self.project, TURN_BEGAN, |_| began.as_microsecond().into());
         }
     }
 

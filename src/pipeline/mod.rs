@@ -19,7 +19,6 @@ mod turn;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use jiff::Timestamp;
 use observe::Observer;
 use serde_json::Value;
 use turn::Turn;
@@ -60,7 +59,6 @@ impl Pipeline {
 
     /// Fails when the guards are to judge a tool call that cannot be read.
     pub fn call(&mut self, host: Host, native_event: &str, payload: Value) -> Result<Outcome> {
-        let began = Timestamp::now();
         let mut event = host.read(native_event, payload, &self.project.root);
         if self.lane == Lane::Guard {
             require_a_subject(&event)?;
@@ -95,7 +93,6 @@ impl Pipeline {
 
         self.weigh_approval(host, &event, &mut verdict, &mut run);
         self.note_refusal(host, &event, &mut verdict, &run.reports);
-        self.note_turn(&event, &verdict, began);
         observer.end(&event, &mut verdict);
         self.redact_verdict(host, &event, hidden.as_ref(), &mut verdict, &mut run);
         let has_objected = verdict.decision.is_some();

@@ -1,5 +1,5 @@
 -- A file that is moved keeps its errors: the old ones stay old, and the session's own stay its own.
-local edited_files = require("lib.checks.edited-files")
+local edited_files = require("lib.session.edited-files")
 local mewkit = require("mewkit")
 
 local M = {}

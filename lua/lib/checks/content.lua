@@ -1,5 +1,5 @@
 -- The files that the session has edited, and the contents of them that have passed, so that an undo is recognised.
-local edited_files = require("lib.checks.edited-files")
+local edited_files = require("lib.session.edited-files")
 local mewkit = require("mewkit")
 local packages = require("lib.checks.packages")
 
@@ -98,7 +98,7 @@ function M.note_edits(edits, is_late)
 end
 
 ---A name for what a scope's first `count` files hold now.
----@param files checks.File[]
+---@param files session.File[]
 ---@param scope checks.Scope
 ---@param count integer
 ---@param pending table<string, string[]> By checkout, the paths that are unverified.

@@ -2,7 +2,7 @@
 -- but a linter that judges each file by itself cannot, except through its config.
 local among = require("lib.among")
 local content = require("lib.checks.content")
-local edited_files = require("lib.checks.edited-files")
+local edited_files = require("lib.session.edited-files")
 local mewkit = require("mewkit")
 
 local FILE_BY_FILE = "ruff flake8 pyflakes pycodestyle bandit eslint stylelint rubocop standardrb phpcs luacheck selene "

@@ -1,6 +1,6 @@
 -- Tells a deletion that changes the project from one that removes the session's own scratch files, or nothing at all.
 local among = require("lib.among")
-local edited_files = require("lib.checks.edited-files")
+local edited_files = require("lib.session.edited-files")
 local files = require("lib.files.kind")
 local mewkit = require("mewkit")
 local records = require("lib.checks.record")

@@ -1,6 +1,6 @@
 -- A check that was given a path that is not there, as after a forgotten `cd`, says nothing of the work.
 local among = require("lib.among")
-local edited_files = require("lib.checks.edited-files")
+local edited_files = require("lib.session.edited-files")
 local mewkit = require("mewkit")
 local summaries = require("lib.checks.summaries")
 

@@ -6,7 +6,7 @@ local M = {}
 
 local KEY = "checked-files:"
 
----@class (exact) checks.File
+---@class (exact) session.File
 ---@field checkout string
 ---@field path string
 ---@field order integer Its place among the session's files, by first edit.
@@ -27,13 +27,13 @@ end
 
 ---@param checkout string
 ---@param path string
----@return checks.File?
+---@return session.File?
 function M.find(checkout, path)
   local key, name = place_of(checkout, path)
   return (mewkit.state.get(key) or {})[name]
 end
 
----@param file checks.File
+---@param file session.File
 function M.put(file)
   local key, name = place_of(file.checkout, file.path)
   mewkit.state.update(key, function(files)
@@ -43,7 +43,7 @@ function M.put(file)
   end)
 end
 
----@return checks.File[] files In the order of their first edits.
+---@return session.File[] files In the order of their first edits.
 function M.all()
   local all = {}
   for digit = 0, 15 do
