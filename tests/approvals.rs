@@ -409,6 +409,20 @@ fn a_review_counts_in_the_worktree_that_a_plan_was_followed_into() {
 }
 
 #[test]
+fn a_failed_review_outranks_the_older_copy_in_a_new_worktree_and_counts_with_any_stamp() {
+    for name in ["1-a-verdict.md", "300201-930-a-verdict.md", "2030-02-01-14-30-a-security-verdict.md"] {
+        let project = Scratch::new();
+        project.write("tasks/reviews/1-a-verdict.md", "Verdict: PASS").commit_all();
+        project.write(PLAN, "- [ ] Form\n").guard(&project.prompt("##approve"));
+        project.write(&format!("tasks/reviews/{name}"), "Verdict: FAIL");
+        project.git(&["worktree", "add", "-q", "-b", "work", "../linked"]);
+        project.write("../linked/a.py", "x");
+        let commit = project.before("Bash", json!({ "command": "git add . && git commit -m x" }));
+        assert_has(from_worktree(&project, commit).block(), &["says FAIL"]);
+    }
+}
+
+#[test]
 fn a_contract_counts_in_the_worktree_that_a_plan_was_followed_into() {
     let mut project = with_plan_and_worktree();
     project.set("MEOWKIT_AUTOBUILD_MODE", "FULL").write("tasks/contracts/README.md", "x");

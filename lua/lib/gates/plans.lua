@@ -62,6 +62,16 @@ function M.after_slug(plan, name)
   end
 end
 
+---A checkout dates every file anew, so one that is as committed has the time of its commit.
+---@param file string
+---@return number
+local function written(file)
+  local options, name = { cwd = mewkit.path.parent(file) }, ":(literal)" .. mewkit.path.name(file)
+  local is_as_committed = mewkit.git.read({ "diff", "--name-only", "HEAD", "--", name }, options) == ""
+  local time = is_as_committed and tonumber(mewkit.git.read({ "log", "-1", "--format=%ct", "--", name }, options) or "")
+  return time or (mewkit.fs.stat(file) or { modified = -1 }).modified
+end
+
 ---The files of a directory such as tasks/reviews, beside the plan and in the checkout where its work is done: a plan
 ---follows its session into a worktree. Of two with one name, the one written last counts.
 ---@param plan mewkit.Plan
@@ -71,16 +81,14 @@ end
 ---@return table<string, string> files By name.
 function M.papers(plan, checkout, directory)
   local names, files, is_kept = {}, {}, false
-  local function written(file)
-    return (mewkit.fs.stat(file) or { modified = -1 }).modified
-  end
   for _, root in ipairs({ plan.root, checkout ~= plan.root and checkout or nil }) do
     local listed = mewkit.fs.list(mewkit.path.join(root, directory))
     is_kept = is_kept or listed ~= nil
     for _, name in ipairs(listed or {}) do
       local file, other = mewkit.path.join(root, directory, name), files[name]
       names[#names + 1] = not other and name or nil
-      files[name] = other and written(other) > written(file) and other or file
+      local differ = other and mewkit.fs.read(other) ~= mewkit.fs.read(file)
+      files[name] = differ and written(other) > written(file) and other or file
     end
   end
   table.sort(names)

@@ -108,6 +108,9 @@ function M.of(plan, checkout)
     -- A security review can only refuse, so a namesake's stands.
     local is_anothers = is_shared and predates(name, plan) and not name:find("%-security%-verdict%.md$")
     local suffix = plans.after_slug(plan, name)
+    -- Further numbers may be a time, or the start of another plan's title. In doubt, a failure counts.
+    local doubtful = not suffix and plans.after_slug(plan, (name:gsub("^[%d-]+%-", "0-")))
+    suffix = suffix or doubtful and verdict_in(mewkit.fs.read(file_of[name]) or "") == "FAIL" and doubtful or nil
     if suffix and name:find("^%d+%-") and not is_anothers then
       latest[suffix] = name
     end
