@@ -47,6 +47,8 @@ fn every_format_of_secret_file_is_known() {
             "fig-8Kd2-heron",
             "password",
         ),
+        ("bc/.env", "API_KEY_RELEASE={}\n", "5be07c1d94a2f6380d7e41c9b2a65f83", "API_KEY_RELEASE"),
+        ("bd/.env", "WEATHER_APPID={}\n", "0d7e41c9b2a65f835be07c1d94a2f638", "WEATHER_APPID"),
         ("d/.env", "MAILER={}\n", "Zx8Qv2Lk9Wm4Jh7Tb3Nc6Yd1", "MAILER"),
         ("e/.env", "SMTP_PASS='{}'\n", "correct horse battery", "SMTP_PASS"),
         ("f/.env", "DSN=Server=db;User Id=sa;Password={};\n", "Kq9!vX2#mL", "DSN"),
@@ -173,6 +175,8 @@ fn a_password_that_is_a_name_in_committed_code_stays() {
     project.write("app.py", "plum-otter-heron\n").git(&["add", "app.py"]);
     let output = format!("shop_backend access_token plum-otter-heron {VALUE}");
     assert_eq!(shown(&project, &output), "shop_backend access_token [REDACTED:B_PASSWORD] [REDACTED:API_KEY]");
+    project.git(&["mv", "secrets.env", ".env.local"]);
+    assert_eq!(shown(&project, "plum-otter-heron"), "[REDACTED:B_PASSWORD]");
 }
 
 #[test]
@@ -212,7 +216,7 @@ fn what_a_terraform_state_marks_without_meaning_a_secret_stays() {
     let marked = |value| json!({ "value": value, "sensitive": true });
     let state = json!({
         "terraform_version": "1.9.0",
-        "outputs": { "region": marked("eu-central-1"), "db_host": marked("shop-db.internal") },
+        "outputs": { "region": marked("eu-central-1"), "db_host": marked("shop-db.internal"), "password_app_user": marked("elm-stoat-7731") },
         "resources": [
             parameter("/shop/service", "String", "payment-service"),
             parameter("/shop/db_password", "String", "plum-otter-4412"),
@@ -222,6 +226,7 @@ fn what_a_terraform_state_marks_without_meaning_a_secret_stays() {
     project.write("terraform.tfstate", state.to_string());
     let plain = "eu-central-1 shop-db.internal src/payment-service/main.go";
     assert_eq!(shown(&project, plain), plain);
+    assert_eq!(shown(&project, "elm-stoat-7731"), "[REDACTED:password_app_user]");
     assert_eq!(shown(&project, "plum-otter-4412 fig!heron!907"), "[REDACTED:shopdb_password] [REDACTED:value]");
 }
 

@@ -16,7 +16,7 @@ const SHOWN_WORDS: &[&str] = &[
 const HEX_ID_WORDS: &[&str] = &[
     "ids", "uuid", "guid", "uid", "oid", "account", "zone", "tenant", "org", "project", "namespace", "database", "workspace",
     "checksum", "sum", "hashes", "md", "etag", "thumbprint", "fp", "serial", "rev", "revision", "ref", "tag", "release",
-    "build", "image", "head", "gitsha", "commitid", "clientid", "appid",
+    "build", "image", "head", "gitsha", "commitid", "clientid",
 ];
 /// Terraform also marks what was merely made from a secret. These last words say who or where.
 #[rustfmt::skip]
@@ -63,7 +63,12 @@ impl<'a> Label<'a> {
     }
 
     pub fn is_of_a_place(&self) -> bool {
-        is_among(self.last_word, PLACE_WORDS)
+        self.ends_in(PLACE_WORDS)
+    }
+
+    /// After a word for a secret, the last word only says which one it is: `API_KEY_RELEASE`.
+    fn ends_in(&self, words: &[&str]) -> bool {
+        is_among(self.last_word, words) && !looks::parts(self.name.as_bytes()).any(names::is_keyword)
     }
 
     pub fn makes_secret(&self, text: &str, source: Source) -> bool {
@@ -77,7 +82,7 @@ impl<'a> Label<'a> {
         };
         // A dotenv file holds mostly secrets, so there only the last word makes an id.
         let may_be_hex_key = || match source {
-            _ if self.is_variable => !is_among(self.last_word, HEX_ID_WORDS),
+            _ if self.is_variable => !self.ends_in(HEX_ID_WORDS),
             Source::File => !looks::parts(self.name.as_bytes()).any(|word| is_among(word, HEX_ID_WORDS)),
             _ => false,
         };

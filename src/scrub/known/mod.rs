@@ -34,6 +34,8 @@ pub struct Known {
     values: Vec<Value>,
     /// The name of each value, with its file; `None` for the environment.
     pub sources: Vec<(String, Option<PathBuf>)>,
+    /// For each value, once it has been met.
+    is_public: Vec<OnceLock<bool>>,
     search: Search,
     root: PathBuf,
     secret_files: Vec<PathBuf>,
@@ -82,14 +84,22 @@ impl Known {
         let values = harvest.distinct();
         let templates = files.templates.into_iter().filter(|file| size(file).is_some_and(|it| it < MOST_BYTES_READ));
         let templates = templates.map(|file| (file, OnceLock::new(), OnceLock::new())).collect();
-        Known { search: Search::new(&values), values, sources, templates, root: files.root, secret_files: files.secret }
+        let is_public = vec![OnceLock::new(); values.len()];
+        Known {
+            is_public,
+            search: Search::new(&values),
+            values,
+            sources,
+            templates,
+            root: files.root,
+            secret_files: files.secret,
+        }
     }
 
     /// The known values in `text`, in no order.
     pub fn values_in(&self, text: &[u8]) -> Vec<Hit> {
-        let mut is_hidden = vec![None; self.values.len()];
         let mut found = self.search.find(text);
-        found.retain(|(_, index)| *is_hidden[*index].get_or_insert_with(|| !self.is_public(&self.values[*index])));
+        found.retain(|(_, index)| !self.is_public[*index].get_or_init(|| self.is_published(&self.values[*index])));
         found.into_iter().map(|(range, index)| Hit { range, name: self.values[index].name.clone() }).collect()
     }
 
@@ -118,7 +128,7 @@ impl Known {
         mask(text, &in_order(self.values_in(text)))
     }
 
-    fn is_public(&self, value: &Value) -> bool {
+    fn is_published(&self, value: &Value) -> bool {
         self.is_in_template(value) || self.is_committed_name(&value.text)
     }
 
@@ -129,7 +139,9 @@ impl Known {
             let grep = ["grep", "--no-color", "-IFwlz", "-f", "-", "HEAD", "--"];
             let listed = git::read(&self.root, &grep, Some(text.into())).unwrap_or_default();
             let paths = listed.split(|byte| *byte == 0).filter_map(|found| found.strip_prefix(b"HEAD:"));
-            paths.map(entry::path_from).any(|path| !self.secret_files.iter().any(|file| file.ends_with(&path)))
+            // One that is gone may have been a secret file.
+            let mut files = paths.map(entry::path_from).filter(|path| self.root.join(path).exists());
+            files.any(|path| !self.secret_files.iter().any(|file| file.ends_with(&path)))
         }
     }
 
