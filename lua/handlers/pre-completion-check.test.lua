@@ -439,6 +439,16 @@ case("takes an invalid fixture or template for no broken work, after one note", 
   end
 end)
 
+case("insists on an error in a file that was valid, wherever it lies", function(t)
+  t.with("build-verify")
+  t.file("bad-words.json", "[]")
+  t.file("testdata/cut.json", "[")
+  t.write("bad-words.json", "[1 2]")
+  t.write("testdata/cut.json", "[1 2")
+  t.shell("make test")
+  t.stop():blocks("bad-words.json", "1 of 3"):lacks("cut.json")
+end)
+
 case("insists on an error in plain code beside templates, or in a fixture that the project compiles", function(t)
   t.with("build-verify")
   t.file("tsconfig.json", "{}")
@@ -529,6 +539,7 @@ case("insists on a failure in another file that the edit may have caused, or tha
     { "ruff.toml", "ruff check .", OLD_LINT.output, true },
     { "eslint.config.js", "eslint .", eslint:format("no-undef"), true },
     { "shop/my b.py", "ruff check .", "shop/my b.py:1:1: F821\n" .. OLD_LINT.output, true },
+    { "bin/tool", "ruff check bin/tool old", "bin/tool:1:1: F821\n" .. OLD_LINT.output, true },
     { "shop/a.py", "ruff check . | tail -3", OLD_LINT.output, true },
     { "shop/a.py", "ruff check . > lint.log; tail -3 lint.log", OLD_LINT.output, true },
     { "shop/a.py", "ruff check .", "... [90 lines truncated] ...\n" .. OLD_LINT.output, true },

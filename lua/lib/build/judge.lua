@@ -27,13 +27,6 @@ local function left_out(job)
 end
 
 ---@param job build.Job
----@return boolean
-local function is_first_note(job)
-  local key = "noted-sample:" .. mewkit.text.hash(job.key):sub(1, 12)
-  return not mewkit.state.get(key) and mewkit.state.set(key, true) ~= nil
-end
-
----@param job build.Job
 ---@param agent? string
 ---@param errors build.Error[]
 ---@param fingerprint? string
@@ -48,7 +41,14 @@ return function(job, agent, errors, fingerprint, deadline)
     blame.mark_unsure(job, caused)
   end
   -- A sample's errors get one note, in case they are a slip, and never hold a stop.
-  local may_be_meant = errors[1] and is_sample(job)
+  -- A file that was valid until now is no sample, wherever it lies.
+  local noted = errors[1] and is_sample(job) and "noted-sample:" .. mewkit.text.hash(job.key):sub(1, 12)
+  local is_noted = noted and mewkit.state.get(noted)
+  local may_be_meant = noted
+    and (is_noted or not job.edits[1].original or inherited(job, errors, deadline - mewkit.time.now())[1])
+  if noted and may_be_meant then
+    mewkit.state.set(noted, true)
+  end
   local saved = baseline.save(job, agent, before, {
     fingerprint = fingerprint,
     errors = may_be_meant and {} or errors,
@@ -58,7 +58,7 @@ return function(job, agent, errors, fingerprint, deadline)
     is_partial = job.stopped_at ~= nil and not has_baseline,
   })
   local result = { job = job, standing = saved.standing }
-  if #new > 0 and (not may_be_meant or is_first_note(job)) then
+  if #new > 0 and not is_noted then
     result.found = { caused = caused, doubtful = doubtful, total = #errors, has_baseline = has_baseline }
   end
   if job.stopped_at and not saved.told[1] then

@@ -38,16 +38,17 @@ return function(failure, output)
   if not (content.knows_all() and judges_files_alone(failure, output)) then
     return false
   end
-  local edited = {}
+  local edited, own_names = {}, {}
   for _, file in ipairs(edited_files.all()) do
     if mewkit.regex.test(CONFIG, mewkit.path.name(file.path)) then
       return false
     end
     table.insert(edited, mewkit.path.join(file.checkout, file.path))
+    own_names[mewkit.path.name(file.path)] = true
   end
   local seen, names_a_file = {}, false
   for word in output:gmatch("[^%s:]+") do
-    if not seen[word] and word:find("%.%a%w*$") then
+    if not seen[word] and (word:find("%.%a%w*$") or own_names[word:match("[^/\\]*$")]) then
       local file = mewkit.path.absolute(word, failure.cwd)
       local exists = mewkit.fs.exists(file)
       for _, own in ipairs(edited) do
