@@ -66,6 +66,7 @@ fn store(call: &Call, root: &Path) -> Result<Option<Store>> {
 
 fn checkouts(call: &Call) -> BTreeSet<PathBuf> {
     let mut roots = call.world.checkouts(&call.project, call.event.session());
+    roots.retain(|root| root.exists());
     roots.insert(call.event.root.clone());
     roots
 }

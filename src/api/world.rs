@@ -152,11 +152,10 @@ impl World {
         self.states().entry(owner).or_insert_with_key(|owner| Arc::new(open(owner))).clone()
     }
 
-    /// The project's root, and the other checkouts that a session has worked in.
+    /// The project's root, and the other checkouts that a session has worked in. Some may be gone.
     pub fn checkouts(&self, project: &Project, session: &str) -> BTreeSet<PathBuf> {
         let noted = self.state(project, Lane::Guard, Some(session)).get(World::CHECKOUTS);
-        let others =
-            serde_json::from_value::<Vec<PathBuf>>(noted).unwrap_or_default().into_iter().filter(|root| root.exists());
+        let others = serde_json::from_value::<Vec<PathBuf>>(noted).unwrap_or_default().into_iter();
         others.chain([project.root.clone()]).collect()
     }
 

@@ -163,7 +163,7 @@ impl Observer {
             let stamps = changes.iter().take(MOST_EDITS).map(|it| (it.path.clone(), stamp(root, &it.path)));
             self.steps.push((root.to_owned(), step, stamps.collect()));
         } else {
-            self.tell(&store, step, &changes)?;
+            self.tell(&store, step, &changes, Some(root).filter(|root| *root != event.root))?;
         }
         self.put_edits(&store, root, changes, event)
     }
@@ -172,6 +172,13 @@ impl Observer {
     fn between_turns(&mut self, root: &Path, event: &mut Event) -> Result<()> {
         let is_guard = self.lane == Lane::Guard;
         let title = event.prompt.as_deref().filter(|_| is_guard).map(|prompt| self.title_of(prompt));
+        if !root.exists() {
+            // A worktree may be added there again, and its turns must not run together.
+            let store = title.as_ref().map(|_| self.existing(root)).transpose()?.flatten();
+            return store
+                .zip(title)
+                .map_or(Ok(()), |(store, title)| store.start_turn(event.session(), &title).map(drop));
+        }
         let opened = if is_guard { Some(Store::open(&self.project, root, secrets)?) } else { self.existing(root)? };
         let Some(mut store) = opened else { return Ok(()) };
         let (session, is_start) = (event.session(), event.name == hook::SESSION_START);
@@ -255,12 +262,16 @@ impl Observer {
         }
     }
 
-    fn tell(&mut self, store: &Store, step: i64, changes: &[Change]) -> Result<()> {
+    /// `other` is the store's checkout, unless that is the session's.
+    fn tell(&mut self, store: &Store, step: i64, changes: &[Change], other: Option<&Path>) -> Result<()> {
         let lost = store.discarded_in(step)?;
         if !lost.is_empty() {
             let files = listed(&lost);
+            let place =
+                other.map(|root| format!(" in {}", text::printable(&root.to_string_lossy()))).unwrap_or_default();
             self.notices.push(format!(
-                "mewkit: that command discarded uncommitted work in {files}. To bring it back, run `mewkit undo {step}`."
+                "mewkit: that command discarded uncommitted work in {files}. To bring it back, run \
+                 `mewkit undo {step}`{place}."
             ));
         }
         // A log that grows is told of once, as it passes the limit.

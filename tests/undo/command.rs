@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::{
-    agent::{Agent, assert_tree, project, tree, tree_of},
+    agent::{Agent, assert_tree, project, sh, tree, tree_of},
     common::{Scratch, assert_has, finish, start},
 };
 
@@ -163,8 +163,33 @@ fn work_in_a_worktree_may_be_deleted_but_not_together_with_its_snapshots() {
         assert_eq!(ask(&remove), "");
         scratch.write(&format!("{tree}/new.py"), "x = 1\n");
         assert_has(&ask(&remove), &["uncommitted work", "new.py"]);
+        let clean = format!("git -C {tree} clean -f");
+        assert_has(&ask(&format!("{clean} && git worktree remove {tree}")), &["new.py"]);
         assert_eq!(ask(&format!("rm {tree}/new.py")), "");
+        let call = json!({ "command": clean });
+        assert_eq!(scratch.guard(&scratch.before("Bash", call.clone())).ask(), "");
+        std::fs::remove_file(scratch.path(&format!("{tree}/new.py"))).unwrap();
+        assert_has(scratch.guard(&scratch.after("Bash", call)).notice(), &["mewkit undo", "` in ", "one."]);
     }
+}
+
+#[test]
+fn turns_stay_apart_in_a_worktree_that_is_added_again() {
+    let scratch = with_a_worktree("../one");
+    let agent = Agent::new(&scratch, "s1");
+    agent.prompt("One");
+    agent.shell("printf 1 >../one/a");
+    agent.stop();
+    sh(
+        &scratch,
+        "git -C ../one commit -qam x; git merge -q $(git -C ../one rev-parse HEAD); git worktree remove ../one",
+    );
+    agent.prompt("Two");
+    agent.shell("git worktree add -q --detach ../one");
+    agent.shell("printf 2 >../one/b");
+    agent.stop();
+    agent.prompt("##undo");
+    assert_eq!((scratch.read("../one/a").as_str(), scratch.path("../one/b").exists()), ("1", false));
 }
 
 #[test]

@@ -110,6 +110,22 @@ local function discarded(command)
   return unsaved.changed(directory, pathspecs), directory
 end
 
+---Whether this command or a later one of the line removes the worktree that holds a directory.
+---@param event mewkit.Event
+---@param index integer
+---@param directory string
+---@return boolean
+local function is_removed(event, index, directory)
+  for at = index, #event.commands do
+    local call = event.commands[at].git
+    local named = call and call.subcommand == "worktree" and call.operands[1] == "remove" and call.operands[2]
+    if call and named and mewkit.path.within(mewkit.path.absolute(named, call.cwd), directory) then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param event mewkit.Event
 ---@param command mewkit.Command
 ---@param index integer Its place in `event.commands`.
@@ -132,7 +148,7 @@ function M.loss(event, command, index)
     end
   end
   local files, directory = discarded(command)
-  return unsaved.among_files(event, directory, files, call.subcommand == "worktree")
+  return unsaved.among_files(event, directory, files, is_removed(event, index, directory))
 end
 
 return M
