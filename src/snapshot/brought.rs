@@ -194,15 +194,24 @@ impl Store {
     /// away.
     fn is_agents_own(&self, loss: &Change, mut is_in_merge: bool) -> Result<bool> {
         let by_calls = "path = ? AND step != ? AND step IN (SELECT id FROM steps WHERE turn NOTNULL)";
-        let mut state = loss.before;
+        let (mut state, mut is_stashed) = (loss.before, false);
         for earlier in self.changes_where(by_calls, params![loss.path, loss.step])?.iter().rev() {
             if earlier.after != state {
+                if is_stashed {
+                    continue;
+                }
                 break;
+            }
+            // What comes out of a stash is the work of whoever made it before it went in.
+            let git = self.plan(earlier.step)?.git.unwrap_or_default();
+            is_stashed = git.applies_stash;
+            if is_stashed {
+                continue;
             }
             state = earlier.before;
             is_in_merge &= !earlier.shared;
             // Git merges into no file that has uncommitted work.
-            let began_merge = is_in_merge && self.plan(earlier.step)?.git.is_some_and(|git| git.merges);
+            let began_merge = is_in_merge && git.merges;
             if state.is_none() || state == loss.after || loss.after.is_none() || began_merge {
                 return Ok(true);
             }

@@ -94,6 +94,19 @@ fn work_that_git_carries_to_another_commit_is_not_called_discarded() {
 }
 
 #[test]
+fn work_that_went_through_a_stash_is_whose_it_was() {
+    for between in [&[][..], &["echo try | tee a b", "git checkout -q .", "git stash pop", "git stash -u"]] {
+        let agent = Agent::once("echo mine > a; echo notes > notes");
+        agent.script("echo b2 > b; echo t > tmp");
+        for line in [&["git stash -u"], between, &["git stash pop"]].concat() {
+            assert_eq!(agent.shell(line).notice(), "", "{line}");
+        }
+        assert_eq!(agent.shell("git checkout -- b; rm tmp").notice(), "");
+        assert_has(agent.shell("git checkout -- a; rm notes").notice(), &["discarded uncommitted work in a, notes"]);
+    }
+}
+
+#[test]
 fn what_a_merge_wrote_is_nobodys_work() {
     let sides = "git switch -qc other; echo a2 > a; echo b2 > b; git commit -qam x; git switch -q main
                  echo a3 > a; git commit -qam y";
