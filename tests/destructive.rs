@@ -134,6 +134,42 @@ fn a_file_too_large_to_save_is_asked_about() {
 }
 
 #[test]
+fn so_is_a_move_or_a_copy_over_one() {
+    let project = project();
+    project.write("docs/film.mov", vec![1; 6 << 20]).commit_all();
+    for path in ["data/db.sqlite3", "talk.wav", "dist/bundle.js", "server.log"] {
+        project.write(path, vec![1; 6 << 20]);
+    }
+    project.write("seed/db.sqlite3", "empty\n");
+    for (command, lost) in [
+        ("mv seed/db.sqlite3 data/db.sqlite3", "data/db.sqlite3"),
+        ("cp seed/db.sqlite3 data", "data/db.sqlite3"),
+        ("cp -r seed/. data", "data/db.sqlite3"),
+        ("cp notes.md new && wc talk.wav && mv -f new talk.wav", "talk.wav"),
+    ] {
+        assert_has(shell(&project, command).ask(), &["no commit or snapshot", lost, "too large"]);
+    }
+    assert_passes(
+        &project,
+        &[
+            "cp notes.md dist/bundle.js",
+            "mv notes.md server.log",
+            "cp notes.md docs/film.mov",
+            "mv notes.md data/rows.csv",
+            "mv talk.wav data",
+            "cp -n notes.md talk.wav",
+            "mv --backup=numbered notes.md talk.wav",
+            "mv talk.wav old.wav && cp notes.md talk.wav",
+            "cp talk.wav old.wav && cp notes.md talk.wav",
+            "curl -o talk.wav https://example.com/talk.wav",
+            "curl -o part https://example.com/talk.wav && mv part talk.wav",
+            "./record > talk.wav",
+            "cp -v notes.md docs > talk.wav",
+        ],
+    );
+}
+
+#[test]
 fn a_branch_is_shared_by_its_name_or_as_the_default() {
     let project = project();
     project.git(&["switch", "-qc", "live"]);

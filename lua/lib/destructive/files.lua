@@ -86,7 +86,7 @@ function M.loss(event, targets)
         kind = kind_outside(event, target)
       elseif mewkit.fs.exists(real) then
         kind = kind_inside(event, target, place.path)
-        if not target.replaced and not ("/" .. place.path .. "/"):find("/.git/", 1, true) then
+        if (target.displaced or not target.replaced) and not ("/" .. place.path .. "/"):find("/.git/", 1, true) then
           by_checkout[place.checkout] = by_checkout[place.checkout] or {}
           table.insert(by_checkout[place.checkout], target)
         end

@@ -11,11 +11,13 @@ local M = {}
 ---@field names? string[] Globs for the names of those.
 ---@field written? boolean It is written over rather than deleted.
 ---@field replaced? boolean It is written over with new content, as in any edit.
+---@field displaced? boolean That content is another file's, and this one is too large for a snapshot.
 ---@field untracked? boolean Only files that git neither tracks nor ignores go.
 ---@field unset? boolean `file` is as written, and starts with a variable that has no value.
 
 -- What these take away from one place is kept in another.
 local KEEPERS = "mv move move-item rename-item ren trash trash-put gzip bzip2 xz zstd zip tar git"
+local COPIERS = "cp mv copy move copy-item move-item"
 local REMOVERS = "rm unlink shred"
 local ACTIONS = "-exec -execdir -x -X --exec --exec-batch sudo"
 local LISTERS = "ls dir get-childitem gci"
@@ -149,6 +151,51 @@ local function empties(command)
     or (among("cat cp dd", command.program) and has_arg(command, "/dev/null if=/dev/null if=/dev/zero if=/dev/urandom"))
 end
 
+---@param command mewkit.Command A copy or a move.
+---@return table<string, boolean> sources
+local function taken_by(command)
+  local sources = {}
+  for _, file in ipairs(command.reads) do
+    sources[file] = true
+  end
+  for _, write in ipairs(command.writes) do
+    sources[write.path] = sources[write.path] or write.kind == "delete"
+  end
+  return sources
+end
+
+---Whether a copy or a move puts another file in the place of one that is too large for a snapshot.
+---@param event mewkit.Event
+---@param index integer The command's place in `event.commands`.
+---@param file string What it writes.
+---@return boolean
+local function displaces(event, index, file)
+  local command = event.commands[index]
+  local stat = among(COPIERS, command.program:lower()) and mewkit.fs.stat(file)
+  local is_large = stat and stat.size > mewkit.config.setting("undo.maxFileMiB") * 2 ^ 20
+  if not is_large or command.flags["-b"] or command.flags["--backup"] then
+    return false
+  end
+  for _, redirect in ipairs(command.redirects) do
+    if mewkit.path.absolute(redirect.target, command.cwd) == file then
+      return false
+    end
+  end
+  local sources = taken_by(command)
+  for _, earlier in ipairs(table.move(event.commands, 1, index - 1, 1, {})) do
+    local copies = among(COPIERS, earlier.program:lower())
+    if copies and taken_by(earlier)[file] then
+      return false -- The line has put it aside.
+    end
+    for _, write in ipairs(copies and {} or earlier.writes) do
+      if sources[write.path] then
+        return false -- The line makes its output under another name first.
+      end
+    end
+  end
+  return true
+end
+
 ---@param event mewkit.Event
 ---@param command mewkit.Command
 ---@param index integer Its place in `event.commands`.
@@ -173,7 +220,8 @@ function M.of(event, command, index)
     if write.kind == "delete" and removes and not is_read[write.path] then
       add({ { file = write.path } })
     elseif write.kind == "write" and not is_read[write.path] and not among("touch ln install", program) then
-      add({ { file = write.path, replaced = not is_emptied, written = true } })
+      local displaced = displaces(event, index, write.path)
+      add({ { file = write.path, replaced = not is_emptied, displaced = displaced, written = true } })
     end
   end
   for _, write in ipairs(command.unnamed_writes) do
