@@ -190,6 +190,38 @@ fn paths_of_another_checkout_are_judged_as_ours_and_a_refused_call_has_no_result
 }
 
 #[test]
+fn a_rule_is_shown_only_the_lines_that_an_edit_adds() {
+    let scratch = Scratch::new();
+    scratch.manifest(r#"{ name = "rule", on = "Change" }"#);
+    scratch.handler("rule", "return { block = event.edits[1].path .. ' ' .. event.edits[1].added }");
+    let (old, new) = ("TODO old\nx = 1\n", "TODO old\nx = 2\n");
+    let calls = [
+        ("Write", json!({ "content": new }), Some(old)),
+        ("Edit", json!({ "old_string": "1", "new_string": "2" }), Some(old)),
+        ("Edit", json!({ "old_string": old, "new_string": new }), None),
+        ("Edit", json!({ "old_string": old, "new_string": format!("{old}TODO old\n") }), None),
+        ("Write", json!({ "content": new }), None),
+    ];
+    let line = |kind, block, result| {
+        let message = json!({ "content": [block] });
+        format!("{}\n", json!({ "type": kind, "cwd": "/old/app", "message": message, "toolUseResult": result }))
+    };
+    // All the calls come before the first result.
+    let (mut asked, mut answered) = (String::new(), String::new());
+    for (number, (tool, mut input, original)) in calls.into_iter().enumerate() {
+        let id = format!("f{number}");
+        input["file_path"] = format!("/old/app/{id}").into();
+        asked += &line("assistant", json!({ "type": "tool_use", "id": id, "name": tool, "input": input }), Value::Null);
+        answered +=
+            &line("user", json!({ "type": "tool_result", "tool_use_id": id }), json!({ "originalFile": original }));
+    }
+    scratch.write("t.jsonl", asked + &answered);
+    let report = replay(&scratch, "t.jsonl", "rule");
+    let shown = Vec::from_iter(texts(&report).into_iter().map(str::trim_end));
+    assert_eq!(shown, ["f0 x = 2", "f1 x = 2", "f2 x = 2", "f3 TODO old", "f4 TODO old\nx = 2"]);
+}
+
+#[test]
 fn nothing_is_written_or_started_and_what_could_not_run_is_shown() {
     let scratch = Scratch::new();
     scratch.manifest(r#"{ name = "busy", on = "PostToolUse", permissions = { exec = true, write = true } }"#);

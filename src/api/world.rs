@@ -75,6 +75,8 @@ pub struct Fakes {
     pub usage: Option<serde_json::Value>,
     /// All that the next tool call is seen to have changed: each file, with what it held, if it was there.
     pub changed: Option<Vec<(PathBuf, Option<Vec<u8>>)>>,
+    /// What the files of the call being replayed held before it.
+    pub originals: HashMap<PathBuf, String>,
 }
 
 #[derive(Clone)]

@@ -125,7 +125,7 @@ impl Edit {
     pub fn texts(&self, disk: Disk) -> &Texts {
         self.texts.get_or_init(|| {
             let (before, after) = self.sides(disk);
-            self.compare(before, after)
+            self.compare(before, after, disk)
         })
     }
 
@@ -155,7 +155,7 @@ impl Edit {
         (before.or(|| step::reverse(steps, after.text()?)), after)
     }
 
-    fn compare(&self, before: Side, after: Side) -> Texts {
+    fn compare(&self, before: Side, after: Side, disk: Disk) -> Texts {
         let claim = &self.claim;
         let texts = match (before.text(), after.text()) {
             (Some(old), _) if self.kind == EditKind::Delete => Texts { removed: Some(old.into()), ..Texts::default() },
@@ -166,7 +166,11 @@ impl Edit {
             }
             _ => {
                 let [added, removed] = [&claim.added, &claim.removed].map(|text| text.clone().map(String::into_bytes));
-                Texts { added, removed, ..Texts::default() }
+                match (&removed, &added) {
+                    // The live call had its file, and so saw which lines it only repeats.
+                    (Some(old), Some(new)) if disk == Disk::Neither => Texts { added_numbers: None, ..diff(old, new) },
+                    _ => Texts { added, removed, ..Texts::default() },
+                }
             }
         };
         Texts { original: before.into_bytes(), content: after.into_bytes(), ..texts }

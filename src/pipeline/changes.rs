@@ -1,6 +1,6 @@
 //! Decides, once for all scripts, what a call reads and changes.
 
-use std::{collections::HashMap, path::Path};
+use std::{collections::HashMap, path::Path, sync::Arc};
 
 use crate::{
     api::World,
@@ -28,8 +28,14 @@ pub fn work_out(event: &mut Event, project: &Project) {
     }
 }
 
-/// In a handler's test, the changes that it played take the place of the prediction.
+/// In a replay, edits start from the recorded files. In a handler's test, the changes that it played take the place of
+/// the prediction.
 pub fn take_faked(event: &mut Event, project: &Project, world: &World) {
+    for edit in &mut event.edits {
+        if let Some(original) = world.fakes().originals.get(&edit.place.file) {
+            Arc::make_mut(&mut edit.claim).original = Some(original.clone());
+        }
+    }
     let Some(changed) = world.fakes().changed.clone() else { return };
     let mut checkouts = Checkouts::of(&project.root);
     let predicted = std::mem::take(&mut event.edits);

@@ -3,14 +3,15 @@
 //! The session goes on as it did, whatever they say, except that a tool call they refuse has no result.
 
 use std::{
-    collections::{BTreeMap, HashSet},
-    path::Path,
+    collections::{BTreeMap, HashMap, HashSet},
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::{
     api::World,
@@ -36,6 +37,7 @@ const SUBJECT_BYTES: usize = 200;
 pub struct Replay {
     pub playback: Playback,
     pub events: u64,
+    root: PathBuf,
     world: Arc<World>,
     lanes: [Pipeline; 2],
     only: Vec<String>,
@@ -102,6 +104,7 @@ impl Replay {
         Ok(Replay {
             playback: Playback::open(transcript, &project.root)?,
             events: 0,
+            root: project.root.clone(),
             lanes: lanes(project, &world),
             values: world.known(project)?,
             world,
@@ -115,9 +118,14 @@ impl Replay {
     pub fn step(&mut self, summary: &mut Summary) -> Result<Option<Moment>> {
         let Some(Hook { event: name, payload, time, call, agent }) = self.next_hook()? else { return Ok(None) };
         self.events += 1;
+        let originals = match call.as_deref().filter(|_| name == hook::BEFORE_TOOL) {
+            Some(call) => self.originals(call, &payload)?,
+            None => HashMap::new(),
+        };
         {
             let mut fakes = self.world.fakes();
             fakes.now = time;
+            fakes.originals = originals;
             fakes.usage = Some(serde_json::to_value(self.playback.usage())?);
         }
         let host = self.playback.host;
@@ -168,6 +176,17 @@ impl Replay {
                 return Ok(hook);
             }
         }
+    }
+
+    /// What the files that a call edits held before it. A live hook reads the disk; a transcript tells only in the result.
+    fn originals(&mut self, call: &str, payload: &Value) -> Result<HashMap<PathBuf, String>> {
+        let host = self.playback.host;
+        let edits = |name, payload| host.read(host.native_event(name), payload, &self.root).edits;
+        if edits(hook::BEFORE_TOOL, payload.clone()).is_empty() {
+            return Ok(HashMap::new());
+        }
+        let made = self.playback.result_of(call)?.into_iter().flat_map(|result| edits(hook::AFTER_TOOL, result));
+        Ok(made.filter_map(|edit| Some((edit.place.file, edit.claim.original.clone()?))).collect())
     }
 
     fn subject(&self, event: &Event) -> Option<String> {

@@ -23,6 +23,9 @@ use crate::{
     usage::{Lines, Meter, Row, Tally},
 };
 
+/// How many steps after a call its result is looked for. A call that never ran has none.
+const MOST_AHEAD: usize = 64;
+
 pub struct Playback {
     pub host: Host,
     pub session: String,
@@ -37,6 +40,8 @@ pub struct Playback {
     tally: Tally,
     /// The session's own transcript, then those of the subagents that have started and not ended.
     playing: Vec<Track>,
+    /// Which of those the last call given out came from.
+    current: usize,
     /// Subagents' transcripts, the next to start last.
     waiting: Vec<(PathBuf, Header)>,
     last_time: Option<Timestamp>,
@@ -76,6 +81,7 @@ impl Playback {
             relocation: Relocation::new(&header, root),
             tally: Tally::default(),
             playing: vec![Track::open(transcripts, transcript, &header, header.agent.clone())?],
+            current: 0,
             waiting,
             last_time: header.started,
             ended: false,
@@ -97,6 +103,7 @@ impl Playback {
                     hook.agent = hook.agent.or_else(|| track.agent.clone());
                     let has_own = self.transcripts.subagent_calls() == SubagentCalls::WithIdAndOwnTranscript;
                     let transcript = if has_own { &track.path } else { &self.transcript }.clone();
+                    self.current = index;
                     return Ok(Some(self.complete(hook, &transcript)));
                 }
                 None => {}
@@ -109,11 +116,28 @@ impl Playback {
         Ok(Some(self.complete(end, &self.transcript.clone())))
     }
 
+    /// The payload that will follow the tool call just given out, if that succeeds. It is still played in its turn.
+    pub fn result_of(&mut self, call: &str) -> Result<Option<Value>> {
+        let Some(track) = self.playing.get_mut(self.current) else { return Ok(None) };
+        for index in 0..MOST_AHEAD {
+            track.fill(index, &mut self.bytes_read, &mut self.unknown_lines)?;
+            if let Some((_, Step::Hook(hook))) = track.steps.queue.get(index)
+                && hook.event == hook::AFTER_TOOL
+                && hook.call.as_deref() == Some(call)
+            {
+                let mut payload = hook.payload.clone();
+                self.relocation.apply(&mut payload);
+                return Ok(Some(payload));
+            }
+        }
+        Ok(None)
+    }
+
     /// The track whose next step comes first.
     fn next_track(&mut self) -> Result<Option<usize>> {
         loop {
             for track in &mut self.playing {
-                let filled = track.fill(&mut self.bytes_read, &mut self.unknown_lines);
+                let filled = track.fill(0, &mut self.bytes_read, &mut self.unknown_lines);
                 filled.with_context(|| format!("cannot read {}", track.path.display()))?;
             }
             self.playing.retain(|track| !track.steps.queue.is_empty());
@@ -159,9 +183,9 @@ impl Track {
         Ok(Track { path: path.to_owned(), agent, lines: Some(lines), meter, rebuild, steps })
     }
 
-    /// Reads until a step is ready or the transcript ends.
-    fn fill(&mut self, bytes_read: &mut u64, unknown_lines: &mut u64) -> io::Result<()> {
-        while self.steps.queue.is_empty()
+    /// Reads until the step at `index` is ready or the transcript ends.
+    fn fill(&mut self, index: usize, bytes_read: &mut u64, unknown_lines: &mut u64) -> io::Result<()> {
+        while self.steps.queue.len() <= index
             && let Some(lines) = &mut self.lines
         {
             let Some(line) = lines.next_line()? else {
