@@ -314,6 +314,17 @@ fn a_value_is_hidden_also_as_a_shell_would_read_it() {
 }
 
 #[test]
+fn a_value_is_hidden_in_html() {
+    let project = project();
+    project.write(".env", "SECRET_KEY=k9&z<v2>q8'w\"m1+x\n");
+    for spelling in ["k9&amp;z&lt;v2&gt;q8&#x27;w&quot;m1+x", "k9&#38;z&lt;v2&gt;q8&apos;w&#034;m1&#43;x"] {
+        assert_eq!(shown(&project, &format!("&lt;{spelling}&amp;")), "&lt;[REDACTED:SECRET_KEY]&amp;");
+    }
+    let plain = "k9&amp;z &; &#; &#xd800; &copy; a && b; &";
+    assert_eq!(shown(&project, plain), plain);
+}
+
+#[test]
 fn a_format_is_hidden_unless_a_tracked_file_holds_it() {
     let (project, token) = (project(), vendor_token());
     project.write("fixture.txt", &token);

@@ -1,4 +1,4 @@
-//! Finds many values at once: as they are, wrapped over lines, or base64, URL or JSON encoded.
+//! Finds many values at once: as they are, wrapped over lines, or base64, URL, JSON or HTML encoded.
 //!
 //! A hook's process builds this anew each time, so it is a table of first bytes rather than an automaton.
 
@@ -65,7 +65,7 @@ impl Search {
         let mut found = Vec::new();
         if !self.needles.is_empty() && text.len() >= OPENING {
             self.scan(&View::of(text, false), text, &mut found);
-            if memchr::memchr2(b'%', b'\\', text).is_some() {
+            if memchr::memchr3(b'%', b'\\', b'&', text).is_some() {
                 self.scan(&View::of(text, true), text, &mut found);
             }
         }
@@ -140,7 +140,7 @@ impl View {
         while at < text.len() {
             let rest = &text[at..];
             let plain = match unescapes {
-                true => rest.iter().position(|byte| matches!(byte, b'\n' | b'\r' | b'%' | b'\\' | b'\'')),
+                true => rest.iter().position(|byte| matches!(byte, b'\n' | b'\r' | b'%' | b'\\' | b'\'' | b'&')),
                 false => memchr::memchr2(b'\n', b'\r', rest),
             };
             let (plain, special) = rest.split_at(plain.unwrap_or(rest.len()));
@@ -174,11 +174,32 @@ fn unescape(text: &[u8], bytes: &mut Vec<u8>) -> usize {
             bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes());
             (None, 6 * character.len_utf16())
         }
+        [b'&', ..] if let Some((character, length)) = entity(text) => {
+            bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes());
+            (None, length)
+        }
         [b'\\', byte, ..] if byte.is_ascii_punctuation() || *byte == b' ' => (Some(*byte), 2),
         [byte, ..] => (Some(*byte), 1),
     };
     bytes.extend(byte);
     length
+}
+
+/// The character and the length of an HTML or XML escape, such as `&amp;` or `&#x27;`.
+fn entity(text: &[u8]) -> Option<(char, usize)> {
+    let end = text.iter().take(10).position(|byte| *byte == b';')?;
+    let number = |digits, radix| char::from_u32(u32::from_str_radix(str::from_utf8(digits).ok()?, radix).ok()?);
+    let character = match &text[1..end] {
+        b"amp" => '&',
+        b"lt" => '<',
+        b"gt" => '>',
+        b"quot" => '"',
+        b"apos" => '\'',
+        [b'#', b'x' | b'X', digits @ ..] => number(digits, 16)?,
+        [b'#', digits @ ..] => number(digits, 10)?,
+        _ => return None,
+    };
+    Some((character, end + 1))
 }
 
 #[cfg(test)]
