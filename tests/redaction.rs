@@ -325,6 +325,17 @@ fn a_value_is_hidden_in_html() {
 }
 
 #[test]
+fn a_default_word_and_a_count_is_no_secret() {
+    let project = project();
+    let throwaway = ["postgres123", "Password1", "test_secret_1234"];
+    let secret = ["postgres8302", "heron12345", "zqxpassword123", "%^!admin#123", "123456789012"];
+    for value in throwaway.into_iter().chain(secret) {
+        project.write(".env", format!("DB_PASSWORD={value}\n"));
+        assert_eq!(shown(&project, value), if secret.contains(&value) { "[REDACTED:DB_PASSWORD]" } else { value });
+    }
+}
+
+#[test]
 fn a_format_is_hidden_unless_a_tracked_file_holds_it() {
     let (project, token) = (project(), vendor_token());
     project.write("fixture.txt", &token);

@@ -200,7 +200,7 @@ impl Harvest {
         let has_code = words.any(is_code) && !looks::is_blanked(unmasked.as_bytes());
         let is_default = !bytes.iter().any(u8::is_ascii_digit)
             && looks::parts(bytes).all(|it| is_among(it, DEFAULT_WORDS) || names::is_keyword(it));
-        if (is_default && text.is_ascii()) || (!has_code && values::is_stand_in(bytes)) {
+        if (is_default && text.is_ascii()) || is_throwaway(text) || (!has_code && values::is_stand_in(bytes)) {
             return;
         }
         self.keep(name, text, between);
@@ -222,6 +222,18 @@ impl Harvest {
 fn is_user(name: &str, start: &str) -> bool {
     let is_login = looks::parts(name.as_bytes()).last().is_some_and(|last| is_among(last, &["auth", "credentials"]));
     is_login && start.len() <= 16 && !looks::is_opaque(start.as_bytes())
+}
+
+/// A default word and a count from one, as in `postgres123`.
+fn is_throwaway(text: &str) -> bool {
+    let stem = text.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_default = |word: &str| {
+        is_among(word.as_bytes(), DEFAULT_WORDS)
+            || is_among(word.as_bytes(), &["password", "pass", "secret", "changeme"])
+    };
+    "1234567890".starts_with(&text[stem.len()..])
+        && stem.split_terminator(['_', '-']).all(is_default)
+        && !stem.is_empty()
 }
 
 fn is_code(text: &[u8]) -> bool {
