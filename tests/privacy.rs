@@ -263,6 +263,16 @@ fn deleting_a_secret_file_that_is_not_there_loses_nothing() {
 }
 
 #[test]
+fn a_key_that_is_made_again_may_be_deleted_but_not_shown() {
+    let scratch = project();
+    scratch.write(".gitignore", "tmp\n").write("tmp/local_secret.txt", "made-up");
+    let refused = ["cat tmp/local_secret.txt", "mv tmp/local_secret.txt notes"];
+    assert_commands(&scratch, &refused, &["rm -rf tmp/*", "rm -rf tmp", "rm tmp/local_secret.txt"]);
+    scratch.write("tmp/stripe_secret.txt", "made-up");
+    assert_commands(&scratch, &["rm -rf tmp/*"], &[]);
+}
+
+#[test]
 fn a_hosts_login_is_secret_and_its_namesake_in_the_project_is_not() {
     assert_commands(&project(), &["cat ~/.claude.json", "cat ~/.gemini/mcp-oauth-tokens.json"], &["cat .claude.json"]);
 }

@@ -184,11 +184,35 @@ function M.changed(event)
   end)
 end
 
+---Rails makes its development key again when the file is gone.
+---@param file string
+---@return boolean
+local function is_made_again(file)
+  return has_any(file, { "/tmp/local_secret%.txt$", "/tmp/development_secret%.txt$" })
+end
+
+---Whether a call only removes such files. A move would keep the content under a plain name.
+---@param event mewkit.Event
+---@return boolean
+local function only_clears(event)
+  for _, command in ipairs(event.commands) do
+    for _, write in ipairs(command.writes) do
+      if is_made_again(write.path) and not among("rm find unlink", command.program) then
+        return false
+      end
+    end
+  end
+  return #event.commands > 0
+end
+
 ---Deleting a link leaves its target alone.
 ---@param event mewkit.Event
 ---@return privacy.Secret?
 function M.deleted(event)
   return first(event.edits, function(edit)
+    if is_made_again(edit.file) and only_clears(event) then
+      return nil
+    end
     -- A name with a variable or a glob left in it may stand for a file that is there.
     if edit.kind == "delete" and (edit.path:find("[$`*?]") or not is_vacant(edit)) then
       return protected.by_name(edit.file)
@@ -223,7 +247,7 @@ local function directly_in(directory, sweep)
   return first(mewkit.fs.list(directory) or {}, function(name)
     local file = mewkit.path.join(directory, name)
     local secret = protected.by_name(file)
-    if secret and (not sweep or sweeps(sweep, file)) then
+    if secret and not is_made_again(file) and (not sweep or sweeps(sweep, file)) then
       return secret
     end
   end)
