@@ -139,6 +139,28 @@ fn content_that_is_only_counted_discarded_or_loaded_is_not_revealed() {
 
 #[cfg(unix)]
 #[test]
+fn a_secret_may_be_set_for_one_command_that_does_not_print_it() {
+    let refused = [
+        "A=$(cat .env) env",
+        "A=$(cat .env) sudo -E printenv",
+        "A=$(cat .env) sh -c 'echo $A'",
+        "A=$(cat .env) sh -c set",
+        "A=$(cat .env) node -p process.env.A",
+        "A=$(cat .env) python3 <<E\nprint(os.environ['A'])\nE",
+        "f() { echo $A; }; A=$(cat .env) f",
+        "A=$(cat .env | tee /tmp/x) make",
+        "A=$(cat .env >&2) make",
+        "A=$(cat .env) cat .env.local",
+        "A=1 make $(cat .env)",
+    ];
+    let passed = [
+        "RAILS_MASTER_KEY=$(cat config/master.key) bin/rails assets:precompile",
+        "API_KEY=\"$(grep API_KEY .env | cut -d= -f2)\" CI=1 make 2>&1 | tail",
+    ];
+    assert_commands(&project(), &refused, &passed);
+}
+
+#[test]
 fn a_link_is_judged_by_its_name_and_its_target() {
     let scratch = project();
     std::os::unix::fs::symlink(".env", scratch.path("notes.txt")).unwrap();

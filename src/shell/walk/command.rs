@@ -49,6 +49,7 @@ impl Walker<'_> {
         let lasting = words.first().is_none_or(|name| among("export local declare typeset readonly", &name.text));
         let outer = (!lasting && !assignments.is_empty()).then(|| self.shell.variables.clone());
         let (outer_env, mut env) = (self.shell.env.clone(), Vec::new());
+        let assigning = self.commands.len();
         for Assignment { name, append, array, values } in assignments {
             let mut all = self.shell.variables.get(name).filter(|_| *append).map_or(Vec::new(), |old| old.to_vec());
             if *array {
@@ -61,12 +62,17 @@ impl Walker<'_> {
             self.set(name, all);
         }
         env.into_iter().for_each(|(name, value)| self.set_env(name, value));
+        let running = self.commands.len();
         let output = match words.first().and_then(|name| self.shell.functions.get(&name.text)).cloned() {
             Some(body) => self.call(&body, &words[1..], context, input),
             None => self.run(&words, context, input),
         };
         if let Some(outer) = outer {
             self.shell.variables = outer;
+            let (substituted, started) = self.commands[assigning..].split_at_mut(running - assigning);
+            if unseen::keeps_settings(assignments, &words, started) {
+                unseen::settle_loaded(substituted);
+            }
         }
         self.shell.env = outer_env;
         output

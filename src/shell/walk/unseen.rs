@@ -5,7 +5,7 @@ use crate::{
         Command,
         expand::Value,
         options::Options,
-        syntax::{Part, Word},
+        syntax::{Assignment, Part, Word},
     },
     text::among,
 };
@@ -47,6 +47,20 @@ pub fn env_settings(words: &[Word]) -> usize {
         matches!(word.as_slice(), [Part::Bare(name)] if !name.starts_with('-')) && !is_named(word, "env printenv")
     });
     if runs && settings.iter().any(is_substitution) { settings.len() + 1 } else { 0 }
+}
+
+/// Whether the command of `A=$(cat a) COMMAND` leaves its settings to a program: it neither prints nor names them.
+pub fn keeps_settings(assignments: &[Assignment], words: &[Value], started: &[Command]) -> bool {
+    let prints = |command: &Command| among("env printenv set export declare typeset echo printf", &command.program);
+    let inputs = started.iter().filter_map(|command| command.stdin.as_ref());
+    let mut texts = words.iter().map(|word| &word.text).chain(inputs);
+    !started.is_empty()
+        && !started.iter().any(prints)
+        && !texts.any(|text| assignments.iter().any(|assignment| has_word(text, &assignment.name)))
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(|it| it == word)
 }
 
 fn shows_nothing(command: &Command) -> bool {
