@@ -368,6 +368,34 @@ fn a_stored_secret_may_be_handed_on_but_not_printed() {
 }
 
 #[test]
+fn a_frameworks_or_a_platforms_secrets_may_be_listed_set_and_used_but_not_printed() {
+    let refused = [
+        "bin/rails credentials:show",
+        "bundle exec rails credentials:show -e production",
+        "heroku config -a shop | sort",
+        "heroku config:get DATABASE_URL",
+        "kubectl get secret x -o yaml",
+        "kubectl get -n shop secrets -ojson | jq .items",
+        "kubectl -n shop get secret/x -o jsonpath='{.data.password}' | base64 -d",
+    ];
+    let passed = [
+        "A=$(bin/rails credentials:fetch a) make",
+        "bin/rails credentials:show | grep -q stripe",
+        "heroku config:set A=1",
+        "heroku config:get RAILS_ENV",
+        "heroku config --help",
+        "kubectl get secrets",
+        "kubectl get secrets -o jsonpath='{.items[*].metadata.name}'",
+        "kubectl get pods -n secrets -o yaml",
+        "kubectl get secretstore x -o yaml",
+        "kubectl get secret x -o json | jq '.data | keys'",
+        "kubectl get secret x -o jsonpath='{.data.a}' | base64 -d | docker login --password-stdin",
+        "gh auth token",
+    ];
+    assert_commands(&project(), &refused, &passed);
+}
+
+#[test]
 fn a_refused_dotenv_read_gives_names_and_only_plain_settings() {
     let scratch = project();
     let secret = "PIN=4821\nAPI_KEY=changeme\nURL=https://internal.example.com\nMIIEvQIBADANBgkq==\n";

@@ -2,6 +2,12 @@
 local among = require("lib.among")
 local has_any = require("lib.files.has-any")
 
+local KUBERNETES = {
+  " get secrets?%f[ /].*[ =o]yaml ",
+  " get secrets?%f[ /].*[ =o]json ",
+  " get secrets?%f[ /].*%.data%f[%W]",
+  " config view .*%-%-raw ",
+}
 -- By program: patterns over its arguments, each of which has a space on both sides.
 local PRINTS = {
   security = { " find%-%a+%-password .*%-[wg] ", " dump%-keychain .*%-d " },
@@ -15,7 +21,20 @@ local PRINTS = {
   doppler = { "^ secrets $", "^ secrets get ", "^ secrets download .*%-%-no%-file " },
   sops = { "^ %-d [^-]", "^ %-%-decrypt [^-]", "^ decrypt [^-]" },
   git = { "^ credential fill " },
-  heroku = { "^ auth:token " },
+  heroku = {
+    "^ auth:token ",
+    "^ config ",
+    "^ config:get .*KEY",
+    "^ config:get .*SECRET",
+    "^ config:get .*TOKEN",
+    "^ config:get .*PASS",
+    "^ config:get .*DATABASE_URL",
+    "^ config:get .*REDIS_URL",
+  },
+  rails = { "^ credentials:show ", "^ credentials:fetch ", "^ encrypted:show ", "^ secrets:show " },
+  ["ansible-vault"] = { "^ view " },
+  kubectl = KUBERNETES,
+  oc = KUBERNETES,
   aws = {
     " secretsmanager get%-secret%-value ",
     " ssm get%-parameter.* %-%-with%-decryption ",
@@ -26,13 +45,29 @@ local PRINTS = {
   gcloud = { " secrets versions access " },
   az = { " keyvault secret show " },
 }
-local SHOWS_ITS_INPUT = "cat head tail tee less grep jq base64 cut tr awk sed xxd"
+local SHOWS_ITS_INPUT = "cat head tail tee less grep jq yq base64 cut tr awk sed xxd sort uniq column od nl echo xargs"
+-- With these arguments, a filter shows only names or a count.
+local SHOWS_NO_VALUE = { grep = { "^ %-%a*[qc]%a* " }, jq = { "[ |]keys[%[%]]* $" }, yq = { "[ |]keys $" } }
+
+---Whether a command's arguments match its row. A namespace may stand anywhere among them.
+---@param command mewkit.Command
+---@param rows table<string, string[]>
+---@return boolean
+local function is_in(command, rows)
+  local patterns = rows[command.program]
+  if not patterns or command.flags["--help"] then
+    return false
+  end
+  local args = (" %s "):format(table.concat(command.args, " "))
+  return has_any(args, patterns) or has_any((args:gsub(" %-n %S+", ""):gsub(" %-%-namespace[ =]%S+", "")), patterns)
+end
 
 ---Whether the command's output goes to a file or to a program that uses it, and not to the model.
----@param command mewkit.Command
----@param following? mewkit.Command
+---@param commands mewkit.Command[]
+---@param index integer
 ---@return boolean
-local function is_consumed(command, following)
+local function is_consumed(commands, index)
+  local command, following = commands[index], commands[index + 1]
   for _, redirect in ipairs(command.redirects) do
     if among("> >> 1> &>", redirect.operator) then
       return true
@@ -40,6 +75,8 @@ local function is_consumed(command, following)
   end
   if command.status == "piped" and following then
     return not among(SHOWS_ITS_INPUT, following.program)
+      or is_in(following, SHOWS_NO_VALUE)
+      or (following.program ~= "tee" and is_consumed(commands, index + 1))
   end
   return false
 end
@@ -49,11 +86,10 @@ end
 ---@return privacy.Secret?
 return function(event)
   for index, command in ipairs(event.commands) do
-    local patterns = PRINTS[command.program]
-    if patterns and has_any((" %s "):format(table.concat(command.args, " ")), patterns) then
-      local name = command.program:gsub("%p", "%%%0")
-      local is_substituted = has_any(event.command, { "[$<]%(%s*" .. name, "`%s*" .. name })
-      if not is_substituted and not is_consumed(command, event.commands[index + 1]) then
+    if is_in(command, PRINTS) then
+      local name = "[%w_./]*" .. command.program:gsub("%p", "%%%0")
+      local is_substituted = has_any(event.command, { "[$<]%(%s*" .. name, "`%s*" .. name, "%$%(bundle exec " .. name })
+      if not is_substituted and not is_consumed(event.commands, index) then
         return { name = command.program, kind = "a store of secrets" }
       end
     end
