@@ -336,6 +336,38 @@ fn a_default_word_and_a_count_is_no_secret() {
 }
 
 #[test]
+fn ignored_settings_may_be_read_and_only_their_secrets_are_hidden() {
+    let project = project();
+    let python = "SECRET_KEY = \"{}\"\nAPI_TOKEN = load_token(BASE_DIR2)\nEMAIL_PASSWORD = SHARED_SMTP_LOGIN\n\
+                  AUTH_PASSWORD_VALIDATORS = [\n    'shop.checks.MinimumLength8',\n]\nAUTH_USER_MODEL = 'users.Customer'\n";
+    let database = "a:\n  password: {}\n  database: shop_production\nb:\n  password: <%= ENV['DB_PASSWORD'] %>\n\
+                    c:\n  password: shared4dev9\n";
+    let bundler =
+        "BUNDLE_PATH: \"vendor/bundle\"\nBUNDLE_WITHOUT: \"development:staging_only\"\nBUNDLE_A__COM: \"me:{}\"\n";
+    let cases = [
+        ("config/application.yml", "stripe_secret: {}\n", "Fig4r0kdPq1zz", "stripe_secret"),
+        ("config/database.yml", database, "Db93kdPq1zzYY", "password"),
+        ("shop/local_settings.py", python, "Ls93kdPq1zzYY77", "SECRET_KEY"),
+        (".bundle/config", bundler, "Bu93kdPq1zz", "BUNDLE_A__COM"),
+        (".envs/.production/.django", "DJANGO_SECRET_KEY={}\n", "Ck93kdPq1zzYY77xxq", "DJANGO_SECRET_KEY"),
+    ];
+    project.write(".gitignore", cases.map(|(file, ..)| format!("/{file}\n")).concat());
+    project.write("config/database.yml.example", "password: shared4dev9\n");
+    project.write("ci/database.yml", "password: Ci93kdPq1zz\n").write(".envs/.local/.django", "A_KEY=Lo93kdPq1zz\n");
+    project.commit_all();
+    for (file, content, value, name) in cases {
+        project.write(file, content.replace("{}", value));
+        assert_eq!(
+            shown(&project, &content.replace("{}", value)),
+            content.replace("{}", &format!("[REDACTED:{name}]"))
+        );
+        let read = project.guard(&project.before("Read", json!({ "file_path": project.path(file) })));
+        assert_eq!(read.is_silent(), !file.starts_with(".envs"), "{file}");
+    }
+    assert_eq!(shown(&project, "Ci93kdPq1zz Lo93kdPq1zz"), "Ci93kdPq1zz Lo93kdPq1zz");
+}
+
+#[test]
 fn a_format_is_hidden_unless_a_tracked_file_holds_it() {
     let (project, token) = (project(), vendor_token());
     project.write("fixture.txt", &token);

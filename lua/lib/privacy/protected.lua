@@ -59,6 +59,12 @@ function M.problem()
   end
 end
 
+---@param file string
+---@return boolean
+function M.is_allowed(file)
+  return is_listed(ALLOW, file)
+end
+
 ---What kind of secret a path holds, without following links.
 ---@param file string
 ---@return string? kind
@@ -73,7 +79,7 @@ function M.kind(file)
   elseif not kind and is_listed(DENY, file) then
     kind = "listed in " .. DENY
   end
-  if kind and not is_listed(ALLOW, file) then
+  if kind and not M.is_allowed(file) then
     return kind
   end
 end

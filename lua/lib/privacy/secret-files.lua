@@ -170,6 +170,9 @@ function M.kind(file)
   local kind, holds = LOGIN, true
   if has_any(name, DOTENV_NAMES) then
     kind = DOTENV
+  elseif has_any(directory, { "/%.envs$", "/%.envs/[^/]+$" }) and name:find("^%.") and not name:find("^%.git") then
+    -- As in `.envs/.production/.django`. Teams often commit the local ones.
+    kind, holds = DOTENV, mewkit.git.is_ignored(file)
   elseif has_any(name, KEY_NAMES) then
     kind, holds = KEY, extension ~= "sh"
   elseif parent == ".ssh" or parent == "private-keys-v1.d" then

@@ -44,6 +44,8 @@ pub enum Kind {
     Secret,
     /// Test data under a secret's name: secret, but for what git holds of it.
     Fixture,
+    /// An ordinary file to read and edit, whose secret values are known.
+    Settings,
     Template,
     /// Its content may make it secret.
     Watched,
@@ -104,7 +106,7 @@ impl SecretFiles {
                 for (name, kind) in &directory.entries {
                     let inside = || format!("{path}/{}", name.trim_end_matches('/'));
                     level.extend(matches!(kind, Kind::Directory).then(inside));
-                    found.secret.extend(kind.is_secret().then(|| inside().into()));
+                    found.secret.extend((kind.is_secret() || *kind == Kind::Settings).then(|| inside().into()));
                     found.templates.extend(matches!(kind, Kind::Template | Kind::Fixture).then(|| inside().into()));
                 }
                 directories.insert(path, directory);

@@ -55,7 +55,10 @@ impl Harvest {
             let line = line.trim_start_matches(['#', ';', ' ']).trim_start_matches("- ");
             let before = self.0.len();
             let is_pgpass = file_name.ends_with("pgpass");
+            let is_quoted = |(_, written): (&str, &str)| written.starts_with(['"', '\'']);
             match assignment(line).filter(|_| !is_pgpass) {
+                // In code, only a literal is a value.
+                found if file_name.ends_with(".py") && !found.is_some_and(is_quoted) => continue,
                 Some((name, "" | "|" | "|-" | ">" | ">-" | "[" | "\"\"\"" | "'''")) => heading = Some(name),
                 Some((name, written)) => {
                     let (above, given) = (heading.take(), given_name.take());
@@ -121,6 +124,10 @@ impl Harvest {
 
     /// In a secret file a random value counts under any name; in the environment, only under a secret's.
     fn named(&mut self, name: &str, text: &str, source: Source) {
+        // Bundler names a login by its host, as in `BUNDLE_GEMS__EXAMPLE__COM`.
+        if name.starts_with("BUNDLE_") && name.contains("__") && !text.contains([' ', '/']) {
+            text.split_once(':').inspect(|(_, password)| self.password(name, password, ""));
+        }
         let is_in_file = source != Source::Environment;
         if !is_in_file && names::holds(name.as_bytes(), 0..name.len()).is_none() && !text.contains("://") {
             return;
