@@ -139,6 +139,28 @@ fn content_that_is_only_counted_discarded_or_loaded_is_not_revealed() {
 
 #[cfg(unix)]
 #[test]
+fn a_secret_may_be_set_for_one_command_that_does_not_print_it() {
+    let refused = [
+        "A=$(cat .env) env",
+        "A=$(cat .env) sudo -E printenv",
+        "A=$(cat .env) sh -c 'echo $A'",
+        "A=$(cat .env) sh -c set",
+        "A=$(cat .env) node -p process.env.A",
+        "A=$(cat .env) python3 <<E\nprint(os.environ['A'])\nE",
+        "f() { echo $A; }; A=$(cat .env) f",
+        "A=$(cat .env | tee /tmp/x) make",
+        "A=$(cat .env >&2) make",
+        "A=$(cat .env) cat .env.local",
+        "A=1 make $(cat .env)",
+    ];
+    let passed = [
+        "RAILS_MASTER_KEY=$(cat config/master.key) bin/rails assets:precompile",
+        "API_KEY=\"$(grep API_KEY .env | cut -d= -f2)\" CI=1 make 2>&1 | tail",
+    ];
+    assert_commands(&project(), &refused, &passed);
+}
+
+#[test]
 fn a_link_is_judged_by_its_name_and_its_target() {
     let scratch = project();
     std::os::unix::fs::symlink(".env", scratch.path("notes.txt")).unwrap();
@@ -263,6 +285,16 @@ fn deleting_a_secret_file_that_is_not_there_loses_nothing() {
 }
 
 #[test]
+fn a_key_that_is_made_again_may_be_deleted_but_not_shown() {
+    let scratch = project();
+    scratch.write(".gitignore", "tmp\n").write("tmp/local_secret.txt", "made-up");
+    let refused = ["cat tmp/local_secret.txt", "mv tmp/local_secret.txt notes"];
+    assert_commands(&scratch, &refused, &["rm -rf tmp/*", "rm -rf tmp", "rm tmp/local_secret.txt"]);
+    scratch.write("tmp/stripe_secret.txt", "made-up");
+    assert_commands(&scratch, &["rm -rf tmp/*"], &[]);
+}
+
+#[test]
 fn a_hosts_login_is_secret_and_its_namesake_in_the_project_is_not() {
     assert_commands(&project(), &["cat ~/.claude.json", "cat ~/.gemini/mcp-oauth-tokens.json"], &["cat .claude.json"]);
 }
@@ -333,6 +365,34 @@ fn a_stored_secret_may_be_handed_on_but_not_printed() {
             "op read op://a/b/c > /dev/null",
         ],
     );
+}
+
+#[test]
+fn a_frameworks_or_a_platforms_secrets_may_be_listed_set_and_used_but_not_printed() {
+    let refused = [
+        "bin/rails credentials:show",
+        "bundle exec rails credentials:show -e production",
+        "heroku config -a shop | sort",
+        "heroku config:get DATABASE_URL",
+        "kubectl get secret x -o yaml",
+        "kubectl get -n shop secrets -ojson | jq .items",
+        "kubectl -n shop get secret/x -o jsonpath='{.data.password}' | base64 -d",
+    ];
+    let passed = [
+        "A=$(bin/rails credentials:fetch a) make",
+        "bin/rails credentials:show | grep -q stripe",
+        "heroku config:set A=1",
+        "heroku config:get RAILS_ENV",
+        "heroku config --help",
+        "kubectl get secrets",
+        "kubectl get secrets -o jsonpath='{.items[*].metadata.name}'",
+        "kubectl get pods -n secrets -o yaml",
+        "kubectl get secretstore x -o yaml",
+        "kubectl get secret x -o json | jq '.data | keys'",
+        "kubectl get secret x -o jsonpath='{.data.a}' | base64 -d | docker login --password-stdin",
+        "gh auth token",
+    ];
+    assert_commands(&project(), &refused, &passed);
 }
 
 #[test]
