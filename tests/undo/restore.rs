@@ -269,8 +269,8 @@ fn turn_of(scratch: &Scratch, calls: &[&str]) {
     agent.prompt("Work");
     for call in calls {
         match call.strip_prefix('!') {
-            Some(script) => _ = agent.run(script),
-            None => _ = agent.shell(call),
+            Some(script) => agent.run(script),
+            None => agent.shell(call),
         }
     }
     agent.stop();
