@@ -36,8 +36,9 @@ impl Heap {
             // glibc would give each thread a heap of its own, and grow that by one system call for each page.
             libc::mallopt(libc::M_ARENA_MAX, 1);
             libc::mallopt(libc::M_TOP_PAD, 1 << 20);
-            libc::mallopt(libc::M_MMAP_THRESHOLD, 3 * HUGE_PAGE as i32);
-            libc::mallopt(libc::M_TRIM_THRESHOLD, 4 * HUGE_PAGE as i32);
+            // Any such option stops glibc from raising these by itself, so they get the most that it would give them.
+            libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+            libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
             let room = libc::malloc(2 * HUGE_PAGE).cast::<u8>();
             if room.is_null() {
                 return;
