@@ -13,7 +13,8 @@ use crate::text;
 const LARGEST: u64 = 64 << 20;
 
 pub fn read(mut input: impl Read) -> Result<Value> {
-    let mut bytes = Vec::with_capacity(4096);
+    // Doubling then ends just past the limit, and not at twice that.
+    let mut bytes = Vec::with_capacity(4096 + 1);
     input.by_ref().take(LARGEST + 1).read_to_end(&mut bytes).context("cannot read the payload")?;
     if bytes.len() as u64 > LARGEST {
         // A host that cannot finish writing may discard the reply.
