@@ -137,7 +137,6 @@ fn content_that_is_only_counted_discarded_or_loaded_is_not_revealed() {
     assert_commands(&project(), &refused, &passed);
 }
 
-#[cfg(unix)]
 #[test]
 fn a_secret_may_be_set_for_one_command_that_does_not_print_it() {
     let refused = [
@@ -160,6 +159,7 @@ fn a_secret_may_be_set_for_one_command_that_does_not_print_it() {
     assert_commands(&project(), &refused, &passed);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_is_judged_by_its_name_and_its_target() {
     let scratch = project();
