@@ -21,7 +21,7 @@ pub const HELD: &str = "engine:held";
 /// The latest block by those rules.
 pub const LATEST_HOLD: &str = "engine:latest-hold";
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Hold {
     /// In microseconds.
     pub time: i64,

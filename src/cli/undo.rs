@@ -123,8 +123,7 @@ pub fn run(args: Args, redo: bool) -> Result<ExitCode> {
 
 /// Each worktree has its own turns, and whoever stands here may mean one of theirs.
 fn point_to_other_checkouts(project: &Project, request: &Request) -> Result<()> {
-    let roots = [project.root.clone(), project.main.clone()].into_iter().chain(worktrees::linked_roots(&project.root));
-    let roots = roots.filter(|root| root.exists()).map(|root| paths::resolve(&root)).collect();
+    let roots = worktrees::all_roots(project).filter(|root| root.exists()).map(|root| paths::resolve(&root)).collect();
     for (root, _) in undo::latest_turn(project, observe::secrets, &roots, request, &[])? {
         if root != paths::resolve(&project.root) {
             let (place, verb) = (text::printable(&paths::from_root(&project.root, &root)).into_owned(), request.verb());

@@ -174,10 +174,12 @@ impl Observer {
         let title = event.prompt.as_deref().filter(|_| is_guard).map(|prompt| self.title_of(prompt));
         if !root.exists() {
             // A worktree may be added there again, and its turns must not run together.
-            let store = title.as_ref().map(|_| self.existing(root)).transpose()?.flatten();
-            return store
-                .zip(title)
-                .map_or(Ok(()), |(store, title)| store.start_turn(event.session(), &title).map(drop));
+            if let Some(title) = title
+                && let Some(store) = self.existing(root)?
+            {
+                store.start_turn(event.session(), &title)?;
+            }
+            return Ok(());
         }
         let opened = if is_guard { Some(Store::open(&self.project, root, secrets)?) } else { self.existing(root)? };
         let Some(mut store) = opened else { return Ok(()) };

@@ -43,3 +43,8 @@ pub fn linked_roots(root: &Path) -> Vec<PathBuf> {
     };
     records.filter_map(root_of).collect()
 }
+
+/// The project's root in this checkout, in the main one and in each linked one. It may repeat, and some may be gone.
+pub fn all_roots(project: &super::Project) -> impl Iterator<Item = PathBuf> + use<> {
+    [project.root.clone(), project.main.clone()].into_iter().chain(linked_roots(&project.root))
+}

@@ -94,9 +94,7 @@ impl SecretFiles {
 
         let is_in_git = git_dir::top(&project.root).is_some();
         let mut room = if is_in_git { MOST_DIRECTORIES } else { MOST_OUTSIDE_GIT };
-        let roots = [project.root.clone(), project.main.clone()].into_iter();
-        let mut level =
-            Vec::from_iter(roots.chain(worktrees::linked_roots(&project.root)).map(|it| paths::slashed(&it)));
+        let mut level = Vec::from_iter(worktrees::all_roots(project).map(|it| paths::slashed(&it)));
         let (mut found, mut directories, mut seen) = (SecretFiles::default(), BTreeMap::new(), HashSet::new());
         while !level.is_empty() {
             level.retain(|path| seen.insert(path.clone()));
