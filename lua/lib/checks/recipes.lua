@@ -1,4 +1,4 @@
--- What a task runs, as the project's package.json, Makefile, justfile, composer.json or deno.json has it.
+-- What a task runs, as the project's package.json, Makefile, justfile, Taskfile, composer.json or deno.json has it.
 local among = require("lib.among")
 local arguments = require("lib.checks.arguments")
 local invocation = require("lib.checks.invocation")
@@ -12,6 +12,9 @@ local M = {}
 -- Make variables that choose no tests.
 M.COSMETIC_VARIABLES = "V VERBOSE CI"
 M.JUSTFILES = { "justfile", "Justfile", ".justfile" }
+local TASKFILES = { "Taskfile.yml", "taskfile.yml", "Taskfile.yaml", "taskfile.yaml" }
+-- Others, such as `dir`, `sources` and `ignore_error`, change what runs or what may fail.
+local COSMETIC_TASK_KEYS = "desc summary aliases silent"
 local MOST_NESTED = 4
 
 ---Gives lines that each get a shell of their own, or nil when they are not known.
@@ -220,11 +223,53 @@ local function just(command, _, directory)
   return lines
 end
 
+---@param step any A Taskfile's task, or a command or a list inside one.
+---@param lines string[] Gets what it runs.
+---@param is_name? boolean A string names another task.
+---@return boolean is_known
+local function task_lines(step, lines, is_name)
+  if type(step) ~= "table" then
+    table.insert(
+      lines,
+      is_name and shell_line({ "task", tostring(step) }) .. " -- {{.CLI_ARGS}}" or "set -e\n" .. tostring(step)
+    )
+    return true
+  end
+  for key, value in pairs(step) do
+    local is_item = type(key) == "number"
+    local names = is_item and is_name or among("deps task", tostring(key))
+    local runs = is_item or names or among("cmd cmds", key)
+    if not (runs and task_lines(value, lines, names) or among(COSMETIC_TASK_KEYS, tostring(key))) then
+      return false
+    end
+  end
+  return true
+end
+
+---@type checks.Reader
+local function taskfile(command, tasks, directory)
+  local file = mewkit.text.front_matter("---" .. text_of(directory, TASKFILES):gsub("\n%-%-%-\n", "\n") .. "---\n")
+  local defined, lines, rest = file and type(file.tasks) == "table" and file.tasks or {}, {}, ""
+  for at, arg in ipairs(command.args) do
+    if arg == "--" then
+      rest = shell_line(command.args, at + 1)
+      break
+    elseif not (tasks[at] and defined[arg] and task_lines(defined[arg], lines)) then
+      return nil
+    end
+  end
+  for index, line in ipairs(lines) do
+    lines[index] = line:gsub("{{%s*%.CLI_ARGS%s*}}", (rest:gsub("%%", "%%%%")))
+  end
+  return lines
+end
+
 ---@type table<string, checks.Reader>
 local READERS = {
   npm = npm,
   make = make,
   just = just,
+  task = taskfile,
   composer = composer,
   deno = deno,
   ["run-s"] = run_all,
