@@ -97,3 +97,43 @@ case("sends back a commit while a reported error stands", function(t)
   t.shell("busted other_spec.lua")
   t.shell("git commit -am work"):blocks("a.lua", "<name> expected")
 end)
+
+local SAMPLE = "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> topic\n"
+
+-- Leaves a.md in conflict, with markers that it holds on purpose above git's own.
+local function conflict(t)
+  t.file("a.md", SAMPLE .. "\n\none\n")
+  t.git("add", "-A")
+  t.git("commit", "-m", "start")
+  t.file("a.md", SAMPLE .. "\n\ntwo\n")
+  t.git("stash")
+  t.file("a.md", SAMPLE .. "\n\nthree\n")
+  t.git("commit", "-am", "other")
+  pcall(t.git, "stash", "pop")
+end
+
+case("sends back once a commit of the markers that git left in a file", function(t)
+  t.write("src/a.rs", "one")
+  t.shell("git commit -am work"):blocks()
+  t.shell("cargo test")
+  conflict(t)
+  t.shell("git add -A && git commit -m x"):blocks("a.md:8", "conflict")
+  t.shell("git add -A && git commit -m x"):allows():notifies("a.md:8")
+  t.git("add", "-A")
+  for index, line in ipairs({ "git commit -m x", "cargo test && git commit -m x", "git rebase --continue" }) do
+    t.session({ id = "s" .. index })
+    t.shell(line):blocks("a.md:8")
+  end
+end)
+
+case("passes markers that are meant, and a line that may resolve the conflict first", function(t)
+  conflict(t)
+  t.shell("git checkout --theirs a.md && git commit -am x"):is_silent()
+  t.shell("./resolve && git commit -am x"):is_silent()
+  t.file("a.md", SAMPLE .. "\n\nfour\n")
+  t.file("b.md", SAMPLE)
+  t.shell("git add -A && git commit -m x"):is_silent()
+  t.git("commit", "-am", "resolved")
+  t.file("a.md", "<<<<<<< ours\n")
+  t.shell("git commit -am x"):is_silent()
+end)

@@ -1,5 +1,6 @@
 -- What a line that commits or pushes would ship broken or unverified.
 local call = require("lib.checks.call")
+local conflicts = require("lib.checks.conflicts")
 local content = require("lib.checks.content")
 local failures = require("lib.checks.failures")
 local mewkit = require("mewkit")
@@ -46,15 +47,30 @@ local function ending_at(event, last)
   return event.commands
 end
 
+---A rebase or a cherry-pick that goes on also commits.
+---@param event mewkit.Event
+---@return checks.State? unsound
+---@return string? subcommand
+local function conflicted(event)
+  for at, command in ipairs(event.commands) do
+    local git = command.git
+    if git and (git.flags.continue or ships(git) and git.subcommand == "commit") then
+      local checkout = packages.checkout_at(git.cwd)
+      local errors = checkout and conflicts(call.steps(event), at, checkout) or {}
+      return errors[1] and { name = "broken", errors = errors, failures = {} }, git.subcommand
+    end
+  end
+end
+
 ---Follows the line up to a commit or push that no check covers. `npm test && git commit` covers its own.
 ---@param event mewkit.Event
 ---@param errors fun(): checks.Error[] Asked only if the line ships.
 ---@return checks.State? unsound Only the checkout that is being shipped.
 ---@return string? subcommand
 function M.unsound(event, errors)
-  local ships_at = next_shipment(event.commands, 1)
-  if not ships_at then
-    return nil
+  local ships_at, in_conflict, subcommand = next_shipment(event.commands, 1), conflicted(event)
+  if in_conflict or not ships_at then
+    return in_conflict, subcommand
   end
   local now = state.get(errors())
   now.errors, now.failures = old_faults.due(now, "ship")
