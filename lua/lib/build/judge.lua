@@ -44,8 +44,8 @@ return function(job, agent, errors, fingerprint, deadline)
   -- A file that was valid until now is no sample, wherever it lies.
   local noted = errors[1] and is_sample(job) and "noted-sample:" .. mewkit.text.hash(job.key):sub(1, 12)
   local is_noted = noted and mewkit.state.get(noted)
-  local may_be_meant = noted
-    and (is_noted or not job.edits[1].original or inherited(job, errors, deadline - mewkit.time.now())[1])
+  local old = noted and not is_noted and job.edits[1].original and inherited(job, errors, deadline - mewkit.time.now())
+  local may_be_meant = noted and (not old or old[1])
   if noted and may_be_meant then
     mewkit.state.set(noted, true)
   end
@@ -54,7 +54,7 @@ return function(job, agent, errors, fingerprint, deadline)
     errors = may_be_meant and {} or errors,
     reported = may_be_meant and {} or caused,
     gone = gone,
-    old = not before and caused[1] and inherited(job, caused, deadline - mewkit.time.now()) or nil,
+    old = not before and caused[1] and (old or inherited(job, caused, deadline - mewkit.time.now())) or nil,
     is_partial = job.stopped_at ~= nil and not has_baseline,
   })
   local result = { job = job, standing = saved.standing }
