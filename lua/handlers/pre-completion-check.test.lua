@@ -449,6 +449,14 @@ case("insists on an error in a file that was valid, wherever it lies", function(
   t.stop():blocks("bad-words.json", "1 of 3"):lacks("cut.json")
 end)
 
+case("parses a fixture as it was only once", function(t)
+  t.with("build-verify")
+  t.program("php", { code = 255, stdout = "Parse error: syntax error in testdata/a.php on line 1\n" })
+  t.file("testdata/a.php", "<?php )")
+  t.write("testdata/a.php", "<?php ))"):tells("@@BUILD_VERIFY_ERROR@@")
+  t.equal(#t.runs(), 2)
+end)
+
 case("insists on an error in plain code beside templates, or in a fixture that the project compiles", function(t)
   t.with("build-verify")
   t.file("tsconfig.json", "{}")
@@ -501,6 +509,36 @@ case("clears a failure by a pass on those of its paths that exist, and counts a 
   t.stop():blocks("`mypy old/a.py` failed")
 end)
 
+case("holds a run that pytest could not collect only to the files that it names", function(t)
+  t.file("api/tests/test_a.py", "import shop")
+  t.file("web/test_b.py", "import site")
+  local a, b = "ERROR api/tests/test_a.py\n", "ERROR web/test_b.py - ModuleNotFoundError\n"
+  local ending = "!!!! Interrupted: %s during collection !!!!\n%s in 0.11s\n"
+  local one, two = ending:format("1 error", "1 error"), ending:format("2 errors", "2 errors")
+  for index, row in ipairs({
+    { "no tests ran in 0.00s", false },
+    { a .. one, false },
+    { "ERROR api/tests - ModuleNotFoundError\n" .. one, false },
+    { a .. b .. two, true },
+    { a .. two, true },
+    { "ERROR api/gone.py\n" .. one, true },
+    { a .. "1 passed, 1 error in 0.11s", true },
+    { a .. one .. "1 failed in 0.11s", true },
+  }) do
+    t.session({ id = "s" .. index })
+    t.write("api/shop.py", "x = " .. index)
+    t.shell("pytest", { status = "failed", output = row[1] })
+    t.shell("cd api && pytest")
+    t.equal({ row[1], t.stop().block ~= nil }, row)
+  end
+  t.session({ id = "earlier" })
+  t.write("api/shop.py", "x = 0")
+  t.shell("pytest web", FAILED)
+  t.shell("pytest", { status = "failed", output = a .. one })
+  t.shell("cd api && pytest")
+  t.stop():blocks("`pytest web` failed"):lacks("`pytest` failed")
+end)
+
 local OLD_LINT = { status = "failed", output = "F401 `os` imported but unused\n --> old/a.py:1:8\nFound 1 error." }
 local OWN_LINT = { status = "failed", output = "old/a.py:1:8: F401\nshop/a.py:1:1: F821\nFound 2 errors." }
 
@@ -550,6 +588,39 @@ case("insists on a failure in another file that the edit may have caused, or tha
     t.shell(row[2], { status = row[2]:find("tail") and "ok" or "failed", output = row[3] })
     t.equal({ row[1], row[2], row[3], t.stop():blocks("failed").block:find("1 of 3") ~= nil }, row)
   end
+end)
+
+case("brings up once a lint error that an edited file already had, if the edit cannot have made it", function(t)
+  local text = "import os\nimport numpy as np\nnp.ones(1)\nb = c == None\nd = 1\n# noqa\n"
+  local unused, none = "F401 [*] `os` imported but unused\n --> a.py:1:8\n", "a.py:4:10: E711 Use `is None`\n"
+  local eslint = "a.py\n  1:8  error  'os' is defined but never used  no-unused-vars\n"
+  t.file("a.py", text)
+  t.git("add", "a.py")
+  t.git("commit", "-m", "start")
+  local function is_old(id, linter, output, old, new)
+    t.session({ id = id })
+    t.edit("a.py", old, new)
+    t.shell(linter, { status = "failed", output = output })
+    return t.stop():blocks("failed").block:find("failed only on lines that you did not edit") ~= nil
+  end
+  for index, row in ipairs({
+    { "ruff check .", unused .. none, "d = 1", "import re\nd = None", true },
+    { "eslint .", eslint, "d = 1", "d = 2", true },
+    { "eslint .", eslint .. "  5:1  error  No  no-var\n", "d = 1", "d = 2", false },
+    { "ruff check .", unused .. none, "b = c", "b = e", false },
+    { "ruff check .", none, "np.ones(1)", "np.ones(1)\nb = c == None", false },
+    { "ruff check .", "a.py:2:8: F401 `numpy` imported but unused", "np.ones(1)", "pass", false },
+    { "ruff check .", unused .. "a.py:4:5: F821 Undefined name `c`", "d = 1", "d = 2", false },
+    { "ruff check .", "a.py:1:1: C901 too complex", "d = 1", "d = 2", false },
+    { "ruff check .", unused, "# noqa", "", false },
+    { "mypy .", none, "d = 1", "d = 2", false },
+  }) do
+    t.file("a.py", text)
+    t.equal({ row[1], row[2], row[3], row[4], is_old("s" .. index, table.unpack(row, 1, 4)) }, row)
+  end
+  -- The last commit is not what the session found.
+  t.file("a.py", text .. "os.sync()\n")
+  t.equal(is_old("dirty", "ruff check .", unused, "os.sync()", "pass"), false)
 end)
 
 local function move(t, from, to, text)

@@ -18,7 +18,7 @@ local LONGEST_COMMAND = 500
 ---@field inner_parts checks.Part[] The same, by the runners inside a script.
 ---@field files string[] Those that it names. It goes when one of them does.
 ---@field edit integer How many edits came before it. With none, it was failing already.
----@field is_elsewhere? true It failed only on files that the session left alone, so `edit` is 0.
+---@field is_elsewhere? "files"|"lines" It failed only on those that the session left alone, so `edit` is 0.
 ---@field raised? table<string, true> Where one that was failing already has been brought up.
 
 ---@return checks.Failure[]
@@ -84,7 +84,8 @@ function M.of(command, scope, typed, edit_count, output)
   new.id = id_of(command)
   -- A wrong path inside a script is the script's fault, so only a runner that was called directly is excused.
   if new.parts[1] and new.inner_parts[1] and new.parts[1].runner == new.inner_parts[1].runner then
-    new.parts, new.inner_parts = without_wrong_paths(new.parts, output), without_wrong_paths(new.inner_parts, output)
+    new.parts = without_wrong_paths(new.parts, output, command.cwd)
+    new.inner_parts = without_wrong_paths(new.inner_parts, output, command.cwd)
     return new.parts[1] and new
   end
   return new

@@ -168,6 +168,18 @@ function M.names_no_test(output)
   return output:find("unittest.loader._FailedTest", 1, true) ~= nil
 end
 
+---pytest runs no test once a file cannot be imported, as happens from the wrong directory.
+---@param output string
+---@return string[]? paths Those files, if that is all that failed and the output names every one.
+function M.uncollected(output)
+  local text, paths = "\n" .. plain(output), {}
+  for path in text:gmatch("\nERROR ([^%s:]+)") do
+    table.insert(paths, path)
+  end
+  local count = text:match("! Interrupted: (%d+) errors? during collection !")
+  return tonumber(count) == #paths and not text:find("%d failed") and paths or nil
+end
+
 ---Whether a runner found no test to run, and no other ran any.
 ---@param output string
 ---@return boolean

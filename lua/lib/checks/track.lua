@@ -1,8 +1,8 @@
 -- Enters edits and the runs of checks in the session's records.
 local advice = require("lib.checks.advice")
 local content = require("lib.checks.content")
+local elsewhere = require("lib.checks.elsewhere")
 local failures = require("lib.checks.failures")
-local is_elsewhere = require("lib.checks.elsewhere")
 local mewkit = require("mewkit")
 local outcome = require("lib.checks.outcome")
 local output_of = require("lib.checks.output-of")
@@ -91,9 +91,8 @@ function M.run(steps, at, event, edit_count)
   local typed, output = advice.as_written(command, event), output_of(event.tool)
   local failure = failures.of(spread.with_choice(command, event.command, at), scope, typed, edit_count, output)
   if failure then
-    if edit_count > 0 and outcome.shows_all(steps, at, event) and is_elsewhere(failure, output) then
-      failure.edit, failure.is_elsewhere = 0, true
-    end
+    failure.is_elsewhere = edit_count > 0 and outcome.shows_all(steps, at, event) and elsewhere(failure, output) or nil
+    failure.edit = failure.is_elsewhere and 0 or failure.edit
     content.note_failure()
     if failures.note(failure) then
       records.send_back_again()

@@ -1,4 +1,5 @@
 -- A check that was given a path that is not there, as after a forgotten `cd`, says nothing of the work.
+-- One that could not import some files says nothing of the others.
 local among = require("lib.among")
 local edited_files = require("lib.session.edited-files")
 local mewkit = require("mewkit")
@@ -39,10 +40,30 @@ local function runner_misses(program, target, output)
     and mewkit.regex.test(([[(?m)(^|[^\w.-])%s/?($|[\s:'"`])]]):format(name), output)
 end
 
+---@param targets string[]
+---@param output string
+---@param cwd string
+---@return string[]? files Those among the targets at which the run ended before any test.
+local function uncollected(targets, output, cwd)
+  local files = summaries.uncollected(output)
+  for index, path in ipairs(files or {}) do
+    local file, is_ours = mewkit.path.absolute(path, cwd), false
+    for _, target in ipairs(targets) do
+      is_ours = is_ours or mewkit.path.within(target, file) ~= nil
+    end
+    if not (files and is_ours and mewkit.fs.exists(file)) then
+      return nil
+    end
+    files[index] = file
+  end
+  return files
+end
+
 ---@param parts checks.Part[]
 ---@param output string
+---@param cwd string
 ---@return checks.Part[] left The same, without those paths.
-return function(parts, output)
+return function(parts, output, cwd)
   local left = {}
   for _, part in ipairs(parts) do
     local targets, is_in_container = {}, (part.wideners[#part.wideners] or ""):find("^in ")
@@ -52,7 +73,7 @@ return function(parts, output)
         and not was_removed(target)
       targets[#targets + 1] = not is_wrong and target or nil
     end
-    part.targets = targets
+    part.targets = uncollected(targets, output, cwd) or targets
     left[#left + 1] = targets[1] and part or nil
   end
   return left
