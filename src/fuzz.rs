@@ -138,8 +138,8 @@ fn scan(input: &[u8], _: &Path) {
 /// No known value survives, whatever else its file holds and whatever stands around it in a result.
 fn redaction(input: &[u8], root: &Path) {
     let [others, ending, before, after] = parts(input).map(|part| part.replace('\0', ""));
-    // With a run of `x` or `*`, a value is a placeholder; with a key's header, only the key in it is secret.
-    let ending = ending.replace(|c: char| c.is_control() || "'xX*".contains(c), "").replace("-BEGIN ", "-");
+    // With a run of `x` or `*`, a value is a placeholder.
+    let ending = ending.replace(|c: char| c.is_control() || "'xX*".contains(c), "");
     let value = format!("q7Zp2Lx9Vb4Nc8Rt-{ending}-1Km6Wd3H");
     let file = root.join(".env");
     fs::write(&file, format!("DB_PASSWORD='{value}'\n{others}")).unwrap();

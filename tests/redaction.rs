@@ -275,6 +275,24 @@ fn a_private_keys_header_takes_no_ordinary_line_with_it() {
 }
 
 #[test]
+fn a_password_with_a_keys_header_in_it_is_hidden_whole() {
+    let (project, begin) = (project(), format!("-----{} PRIVATE KEY-----", "BEGIN"));
+    for value in [format!("q7Zp2Lx9{begin}1Km6Wd3H"), format!("q7Zp2Lx9{begin}"), format!("{begin}1Km6Wd3H")] {
+        project.write(".env", format!("DB_PASSWORD='{value}'\n"));
+        assert_eq!(shown(&project, &value), "[REDACTED:DB_PASSWORD]");
+        project.write(".env", "").write(".pgpass", format!("db:5432:shop:app:{value}\n"));
+        assert_eq!(shown(&project, &value), "[REDACTED:password]");
+        project.write(".pgpass", "");
+    }
+    // A block's first line is no password.
+    for ending in ["", "\\n\\"] {
+        project.write(".env", format!("PRIVATE_KEY=\"{begin}{ending}\n{VALUE}{VALUE}\n-----END PRIVATE KEY-----\"\n"));
+        let header = format!("expected {begin}{ending}");
+        assert_eq!(shown(&project, &header), header);
+    }
+}
+
+#[test]
 fn a_value_in_a_prompt_or_a_command_is_written_nowhere() {
     let project = project();
     for prompt in [format!("use {VALUE}"), format!("##note: use {VALUE} for the shop")] {
@@ -327,8 +345,9 @@ fn a_value_is_hidden_in_html() {
 #[test]
 fn a_default_word_and_a_count_is_no_secret() {
     let project = project();
-    let throwaway = ["postgres123", "Password1", "test_secret_1234"];
-    let secret = ["postgres8302", "heron12345", "zqxpassword123", "%^!admin#123", "123456789012"];
+    let throwaway = ["postgres123", "Password1", "test_secret_1234", "changeme", "accessToken", "mysecretpassword"];
+    let secret =
+        ["postgres8302", "heron12345", "zqxpassword123", "%^!admin#123", "%^!admin#", "Admin@123", "123456789012"];
     for value in throwaway.into_iter().chain(secret) {
         project.write(".env", format!("DB_PASSWORD={value}\n"));
         assert_eq!(shown(&project, value), if secret.contains(&value) { "[REDACTED:DB_PASSWORD]" } else { value });

@@ -21,7 +21,7 @@ const DEFAULT_WORDS: &[&str] = &[
     "postgres", "postgresql", "mysql", "mariadb", "redis", "mongo", "mongodb", "rabbitmq", "minio", "minioadmin", "elastic",
     "root", "admin", "user", "guest", "app", "db", "my", "dev", "development", "local", "localhost", "test", "testing",
     "default", "docker", "true", "false", "null", "none", "yes", "no", "on", "off", "undefined", "required", "enabled",
-    "disabled", "access", "refresh", "session", "csrf", "xsrf", "api", "x",
+    "disabled", "access", "refresh", "session", "csrf", "xsrf", "api", "x", "password", "pass", "secret", "changeme",
 ];
 /// Fields that give the name of the `value` beside them.
 const NAMING: &[&str] = &["name", "key"];
@@ -46,7 +46,7 @@ impl Harvest {
             return self.json(file_name, &json, Source::State);
         }
         self.private_keys(file_name, content);
-        let is_armoured = content.contains("-----BEGIN ");
+        let is_armoured = content.contains("-----BEGIN ") && content.contains("-----END ");
         let mut lines = content.lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
         // The name above the lines of a list or a block, and that in a `name:` before its `value:`.
         let (mut heading, mut given_name) = (None, None);
@@ -135,10 +135,14 @@ impl Harvest {
         let label = Label::of(name);
         let source = if source == Source::Marked && label.is_of_a_place() { Source::State } else { source };
         let is_structure = text.starts_with(['{', '[']);
-        if let Some(json) = is_structure.then(|| serde_json::from_str::<Json>(text).ok()).flatten() {
-            self.json(name, &json, if is_in_file { source } else { Source::File });
-        } else if text.contains("-----BEGIN ") {
+        let json = is_structure.then(|| serde_json::from_str::<Json>(text).ok()).flatten();
+        if json.is_none() && text.contains("-----BEGIN ") {
             self.private_keys(name, text);
+        }
+        if let Some(json) = json {
+            self.json(name, &json, if is_in_file { source } else { Source::File });
+        } else if is_block(text) {
+            // Its markers are no secret, and nor is a certificate.
         } else if source == Source::Marked && looks::is_random(text.as_bytes()) && !is_place(text) {
             // A generated password may look like a placeholder, as in `{a1$b}`.
             self.keep(name, text, (format!("{name}="), ""));
@@ -205,9 +209,7 @@ impl Harvest {
         let unmasked = ["xxxxxx", "XXXXXX", "*"].iter().fold(text.to_owned(), |text, mask| text.replace(mask, " "));
         let mut words = unmasked.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
         let has_code = words.any(is_code) && !looks::is_blanked(unmasked.as_bytes());
-        let is_default = !bytes.iter().any(u8::is_ascii_digit)
-            && looks::parts(bytes).all(|it| is_among(it, DEFAULT_WORDS) || names::is_keyword(it));
-        if (is_default && text.is_ascii()) || is_throwaway(text) || (!has_code && values::is_stand_in(bytes)) {
+        if is_default(text) || (!has_code && values::is_stand_in(bytes)) {
             return;
         }
         self.keep(name, text, between);
@@ -231,16 +233,22 @@ fn is_user(name: &str, start: &str) -> bool {
     is_login && start.len() <= 16 && !looks::is_opaque(start.as_bytes())
 }
 
-/// A default word and a count from one, as in `postgres123`.
-fn is_throwaway(text: &str) -> bool {
-    let stem = text.trim_end_matches(|c: char| c.is_ascii_digit());
-    let is_default = |word: &str| {
-        is_among(word.as_bytes(), DEFAULT_WORDS)
-            || is_among(word.as_bytes(), &["password", "pass", "secret", "changeme"])
-    };
-    "1234567890".starts_with(&text[stem.len()..])
-        && stem.split_terminator(['_', '-']).all(is_default)
-        && !stem.is_empty()
+/// Default words and perhaps a count from one, as in `postgres123`.
+fn is_default(text: &str) -> bool {
+    let (stem, count) = text.split_at(text.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+    // Any word that ends in `password` is a keyword: with a count, that is someone's own choice.
+    let is_known = |word| is_among(word, DEFAULT_WORDS) || (count.is_empty() && names::is_keyword(word));
+    !stem.is_empty()
+        && "1234567890".starts_with(count)
+        && stem.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-.:/ ".contains(&byte))
+        && looks::parts(stem.as_bytes()).all(is_known)
+}
+
+/// A PEM block or its first line, rather than a password with a header in it: no word stands outside its markers.
+fn is_block(text: &str) -> bool {
+    let Some((before, rest)) = text.split_once("-----BEGIN ") else { return false };
+    let after = rest.rsplit("-----").next().unwrap_or(rest).replace("\\n", "").replace("\\r", "");
+    !before.chars().chain(after.chars()).any(char::is_alphanumeric)
 }
 
 fn is_code(text: &[u8]) -> bool {
