@@ -151,10 +151,21 @@ fn a_secret_may_be_set_for_one_command_that_does_not_print_it() {
         "A=$(cat .env >&2) make",
         "A=$(cat .env) cat .env.local",
         "A=1 make $(cat .env)",
+        "env A=$(cat .env)",
+        "env A=$(cat .env) printenv A",
+        "env A=$(cat .env) sh -c 'echo $A'",
+        "env A=$(cat .env) sh -c set",
+        "env $(cat .env.local) A=$(cat .env) node -p process.env.A",
+        "env A=$(cat .env | tee /tmp/x) make",
+        "env A=1 make B=$(cat .env)",
+        "env --chdir=$(cat .env) make",
     ];
     let passed = [
         "RAILS_MASTER_KEY=$(cat config/master.key) bin/rails assets:precompile",
         "API_KEY=\"$(grep API_KEY .env | cut -d= -f2)\" CI=1 make 2>&1 | tail",
+        "env A=$(cat key.pem) prog",
+        "env -i PATH=$PATH A=\"$(cat .env)\" \"B=$(cat .env.local)\" ./bin/serve",
+        "env $(cat .env.local) A=$(cat .env) make",
     ];
     assert_commands(&project(), &refused, &passed);
 }

@@ -39,9 +39,11 @@ impl Walker<'_> {
         let first = self.commands.len();
         let (settings, rest) = words.split_at(unseen::env_settings(words));
         let mut words = self.expand_all(settings, context);
-        if !settings.is_empty() && unseen::settle_loaded(&mut self.commands[first..]) {
+        let loading = first..self.commands.len();
+        if !settings.is_empty() && self.commands[first..].iter().all(unseen::only_filters) {
             words.retain(|word| word.known || !word.text.starts_with(['$', '`']));
         }
+        let command_start = words.len();
         words.extend(self.expand_all(rest, context));
         if words.first().is_some_and(|name| among("export source .", &name.text)) {
             unseen::settle_loaded(&mut self.commands[first..]);
@@ -67,10 +69,15 @@ impl Walker<'_> {
             Some(body) => self.call(&body, &words[1..], context, input),
             None => self.run(&words, context, input),
         };
+        let given = unseen::substituted_names(settings);
+        if given.is_empty() || unseen::keeps_settings(&given, &words[command_start..], &self.commands[running..]) {
+            unseen::settle_loaded(&mut self.commands[loading]);
+        }
         if let Some(outer) = outer {
             self.shell.variables = outer;
             let (substituted, started) = self.commands[assigning..].split_at_mut(running - assigning);
-            if unseen::keeps_settings(assignments, &words, started) {
+            let names = Vec::from_iter(assignments.iter().map(|assignment| assignment.name.as_str()));
+            if unseen::keeps_settings(&names, &words, started) {
                 unseen::settle_loaded(substituted);
             }
         }

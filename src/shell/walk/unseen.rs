@@ -5,7 +5,7 @@ use crate::{
         Command,
         expand::Value,
         options::Options,
-        syntax::{Assignment, Part, Word},
+        syntax::{Part, Word},
     },
     text::among,
 };
@@ -24,39 +24,56 @@ pub fn settle_pipe(commands: &mut [Command]) {
     }
 }
 
-/// For the substitutions in `export $(cat a)` and `source <(cat a)`. True if they only pass a file on.
-pub fn settle_loaded(commands: &mut [Command]) -> bool {
-    let is_loaded = commands.iter().all(only_filters);
-    if is_loaded {
+/// For the substitutions in `export $(cat a)` and `source <(cat a)`.
+pub fn settle_loaded(commands: &mut [Command]) {
+    if commands.iter().all(only_filters) {
         commands.iter_mut().for_each(|command| command.reads.clear());
     }
-    is_loaded
 }
 
-/// How many words of `env $(cat a) COMMAND` come before the command. 0 for any other line, or one that prints them.
+/// How many words of `env $(cat a) B=$(cat b) COMMAND` come before the command. 0 for any other line, or one that
+/// prints them.
 pub fn env_settings(words: &[Word]) -> usize {
     let is_named = |word: &Word, names| matches!(word.as_slice(), [Part::Bare(name)] if among(names, name));
     let is_substitution = |word: &Word| matches!(word.as_slice(), [Part::Commands { quoted: false, .. }]);
     let is_setting = |word: &&Word| match word.as_slice() {
         [Part::Bare(text)] => text == "-i" || text.contains('='),
-        _ => is_substitution(word),
+        _ => is_substitution(word) || name_set_by(word).is_some(),
     };
     let Some((_, args)) = words.split_first().filter(|(first, _)| is_named(first, "env")) else { return 0 };
     let (settings, command) = args.split_at(args.iter().take_while(is_setting).count());
     let runs = command.first().is_some_and(|word| {
         matches!(word.as_slice(), [Part::Bare(name)] if !name.starts_with('-')) && !is_named(word, "env printenv")
     });
-    if runs && settings.iter().any(is_substitution) { settings.len() + 1 } else { 0 }
+    if runs && settings.iter().any(substitutes) { settings.len() + 1 } else { 0 }
+}
+
+/// The variables among `env`'s settings that get a command's output.
+pub fn substituted_names(settings: &[Word]) -> Vec<&str> {
+    settings.iter().filter(|word| substitutes(word)).filter_map(name_set_by).collect()
+}
+
+fn substitutes(word: &Word) -> bool {
+    word.iter().any(|part| matches!(part, Part::Commands { .. }))
+}
+
+fn name_set_by(word: &Word) -> Option<&str> {
+    let (Part::Bare(text) | Part::Quoted(text)) =
+        word.iter().find(|part| !matches!(part, Part::Quoted(it) if it.is_empty()))?
+    else {
+        return None;
+    };
+    text.split_once('=').map(|(name, _)| name).filter(|name| !name.starts_with('-'))
 }
 
 /// Whether the command of `A=$(cat a) COMMAND` leaves its settings to a program: it neither prints nor names them.
-pub fn keeps_settings(assignments: &[Assignment], words: &[Value], started: &[Command]) -> bool {
+pub fn keeps_settings(names: &[&str], words: &[Value], started: &[Command]) -> bool {
     let prints = |command: &Command| among("env printenv set export declare typeset echo printf", &command.program);
     let inputs = started.iter().filter_map(|command| command.stdin.as_ref());
     let mut texts = words.iter().map(|word| &word.text).chain(inputs);
     !started.is_empty()
         && !started.iter().any(prints)
-        && !texts.any(|text| assignments.iter().any(|assignment| has_word(text, &assignment.name)))
+        && !texts.any(|text| names.iter().any(|name| has_word(text, name)))
 }
 
 fn has_word(text: &str, word: &str) -> bool {
@@ -74,7 +91,7 @@ fn shows_nothing(command: &Command) -> bool {
         || (among(FILTERS, &command.program) && is_discarded())
 }
 
-fn only_filters(command: &Command) -> bool {
+pub fn only_filters(command: &Command) -> bool {
     among(FILTERS, &command.program) && command.writes.is_empty() && outputs(command).next().is_none()
 }
 
