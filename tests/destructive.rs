@@ -2,7 +2,10 @@
 
 mod common;
 
-use std::fs;
+use std::{
+    fs,
+    time::{Duration, SystemTime},
+};
 
 use common::{Reply, Scratch, assert_has, repository};
 use serde_json::{Value, json};
@@ -206,6 +209,80 @@ fn a_link_may_go_but_not_what_it_leads_to() {
     for command in ["rm -rf blog/", "rm blog/*"] {
         assert_has(shell(&project, command).ask(), &["code/blog"]);
     }
+}
+
+fn date(project: &Scratch, path: &str, time: SystemTime) {
+    fs::File::options().write(true).open(project.path(path)).unwrap().set_modified(time).unwrap();
+}
+
+#[test]
+fn a_file_that_the_session_made_outside_may_go() {
+    let project = project();
+    for name in ["made.md", "later.md", "code/blog/a.md"] {
+        project.guard(&project.before("Write", json!({ "file_path": project.home.join(name), "content": "text" })));
+    }
+    assert_passes(&project, &["make > ~/Desktop/out.txt", "mv ~/Desktop/a.txt ~/moved.txt", "echo a >> ~/.zshrc"]);
+    for name in ["made.md", "later.md", "code/blog/a.md", "Desktop/out.txt", "moved.txt"] {
+        project.write(&format!("../home/{name}"), "text");
+    }
+    assert_passes(&project, &["rm ~/made.md", "make > ~/Desktop/out.txt", "rm ~/Desktop/out.txt"]);
+
+    date(&project, "../home/later.md", SystemTime::now() + Duration::from_secs(3600));
+    assert_passes(&project, &["echo a >> ~/later.md"]);
+    for command in ["rm ~/later.md", "rm ~/code/blog/a.md", "rm ~/moved.txt", "rm ~/.zshrc", "rm -r ~/Desktop"] {
+        assert_has(shell(&project, command).ask(), &["outside the project"]);
+    }
+    let mut other = project.before("Bash", json!({ "command": "rm ~/made.md" }));
+    other["session_id"] = "another".into();
+    assert_has(project.guard(&other).ask(), &["outside the project"]);
+}
+
+#[test]
+fn a_new_script_is_judged_by_what_it_is_sure_to_do() {
+    let project = project();
+    for (text, lost) in [("git push -f origin main", "branch main"), ("D=~/code\nrm -rf \"$D\"", "outside the project")]
+    {
+        project.write("x.sh", format!("#!/usr/bin/env bash\necho start\n{text}\necho done\n"));
+        for command in ["bash x.sh", "sh ./x.sh", "./x.sh", "source x.sh", "cd src && bash -eo pipefail ../x.sh | tail"]
+        {
+            assert_has(shell(&project, command).ask(), &[lost, "x.sh"]);
+        }
+        assert_passes(&project, &["bash -n x.sh", "cat x.sh", "bash missing.sh x.sh"]);
+        assert_has(shell(&project, &format!("cat > y.sh <<'E'\n{text}\nE\nbash y.sh")).ask(), &[lost, "y.sh"]);
+    }
+    project.write("x.sh", "dropdb \"$1\"\ndropdb \"${NAME:-shop}\"\n");
+    for command in ["./x.sh orders", "NAME=orders ./x.sh"] {
+        assert_has(shell(&project, command).ask(), &["dropdb orders"]);
+    }
+    assert_passes(&project, &["./x.sh shop_test", "./x.sh $OTHER", "./x.sh"]);
+    for text in [
+        "rm -rf \"$OUT\" \"$OUT\"/* dist ~/code/\"$NAME\"",
+        "if [ -n \"$RESET\" ]; then dropdb shop; fi",
+        "case $1 in clean) rm -rf ~/code ;; esac",
+        "[ -n \"$FORCE\" ] && git push -f origin main",
+        "[ -z \"$FORCE\" ] || git push -f origin main",
+        "[ -n \"$FORCE\" ] || exit 0\ngit push -f origin main",
+        "reset() { dropdb shop; }",
+        "git push -f origin \"$BRANCH\"",
+        "cd \"$SITE\"\ngit push -f origin main\nrm -rf .git",
+        "#!/usr/bin/env python3\ndropdb shop",
+    ] {
+        project.write("x.sh", format!("{text}\n"));
+        assert!(!is_stopped(&shell(&project, "./x.sh")), "{text}");
+    }
+}
+
+#[test]
+fn what_a_script_has_long_done_is_not_asked_about() {
+    let (project, release) = (project(), "git push -f origin main\n");
+    project.write("bin/release.sh", release).commit_all();
+    assert_passes(&project, &["bin/release.sh"]);
+    project.write("bin/release.sh", format!("npm test\n{release}")).write("mine.sh", release);
+    date(&project, "mine.sh", SystemTime::now() - Duration::from_secs(86_400));
+    project.write("node_modules/a/run.sh", release);
+    assert_passes(&project, &["bin/release.sh", "sh mine.sh", "node_modules/a/run.sh"]);
+    project.write("bin/release.sh", format!("{release}dropdb shop\n"));
+    assert_has(shell(&project, "bin/release.sh").ask(), &["dropdb shop"]);
 }
 
 #[test]

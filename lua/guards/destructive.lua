@@ -30,6 +30,7 @@ return function(event)
   local loss = losses.first(event)
   if loss then
     local would, way_out = table.unpack(LOSSES[loss.kind])
+    way_out = loss.script and ("That is in %s. %s"):format(mewkit.text.one_line(loss.script, 200), way_out) or way_out
     return { ask = QUESTION:format(would:format(mewkit.text.one_line(loss.what, 400)), way_out) }
   end
 end

@@ -18,6 +18,7 @@ function shell.parse(line, cwd) end
 
 ---@class (exact) mewkit.Command
 ---@field program string The base name, once wrappers are peeled. Empty for the redirects of a group or loop.
+---@field called_as? string The program's word, if it has a directory: `./build.sh`.
 ---@field args string[] Unquoted and expanded. A part whose value is unknown stays as it was written.
 ---@field flags table<string, string|true> By spelling, up to `--`: an attached value, or true. `-rf` is also `-r` and `-f`.
 ---@field env table<string, string> The assignments in front of it, or given to a wrapper such as `env`.

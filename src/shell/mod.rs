@@ -98,8 +98,8 @@ pub struct Script {
 pub struct Command {
     /// The base name, once wrappers are peeled. Empty for redirects that belong to no one program.
     pub program: String,
-    /// The program's word, with any directory.
-    #[serde(skip)]
+    /// The program's word, with any directory. Scripts get it only if it has one.
+    #[serde(skip_serializing_if = "is_bare")]
     pub called_as: String,
     /// Unquoted and expanded. A part whose value is unknown stays as it was written.
     pub args: Vec<String>,
@@ -180,6 +180,10 @@ fn net_writes<'a>(writes: impl Iterator<Item = &'a Write>) -> Vec<Write> {
         }
     }
     net
+}
+
+fn is_bare(word: &str) -> bool {
+    !word.contains('/')
 }
 
 fn slashed<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {

@@ -1,6 +1,7 @@
 -- Judges the files that a call would destroy by where they lie.
 local allowed = require("lib.destructive.allowed")
 local among = require("lib.among")
+local made = require("lib.destructive.made")
 local mewkit = require("mewkit")
 local places = require("lib.destructive.places")
 local unsaved = require("lib.destructive.unsaved")
@@ -57,6 +58,8 @@ local function kind_outside(event, target)
     local is_empty = #(mewkit.fs.list(file) or { "unreadable" }) == 0
     return not target.written and (not is_empty or places.is_precious(file) or file == places.home()) and "outside"
       or nil
+  elseif made.is_own(file) then
+    return nil
   end
   -- New content for a file that another repository tracks is an edit.
   local listing = { "ls-files", "--error-unmatch", "--", file }

@@ -4,17 +4,20 @@ local among = require("lib.among")
 local commands = require("lib.destructive.commands")
 local files = require("lib.destructive.files")
 local git = require("lib.destructive.git")
+local made = require("lib.destructive.made")
 local programs = require("lib.destructive.programs")
+local scripts = require("lib.destructive.scripts")
 local targets = require("lib.destructive.targets")
 local tools = require("lib.destructive.tools")
 
 local M = {}
 
----@alias destructive.Loss { kind: string, what: string }
+---@alias destructive.Loss { kind: string, what: string, script?: string }
 
 local RISKY_GIT = "push stash reset clean checkout checkout-index restore switch read-tree worktree rm"
 -- These may delete files that the parser cannot name.
 local SWEEPERS = "find fd fdfind rsync remove-item ri del"
+local SHELLS = "sh bash zsh dash ksh source ."
 
 ---@param command mewkit.Command
 ---@return boolean
@@ -34,18 +37,27 @@ end
 local function by_command(event, command, index)
   local loss = (programs.of(command.program) or writes_device(command)) and commands.loss(event, command) or nil
   if command.git and among(RISKY_GIT, command.git.subcommand) then
-    return loss or git.loss(event, command, index)
+    loss = loss or git.loss(event, command, index)
   elseif command.writes[1] or command.unnamed_writes[1] or among(SWEEPERS, command.program:lower()) then
-    return loss or files.loss(event, targets.of(event, command, index))
+    loss = loss or files.loss(event, targets.of(event, command, index))
   end
-  return loss
+  return loss and not allowed.command(command) and loss or nil
 end
 
 ---@param event mewkit.Event
 ---@return destructive.Loss?
 function M.first(event)
+  for _, edit in ipairs(event.edits) do
+    if not edit.checkout then
+      made.note(event)
+      break
+    end
+  end
   for index, command in ipairs(event.commands) do
-    local loss = by_command(event, command, index)
+    local loss, is_shell = by_command(event, command, index), among(SHELLS, command.program)
+    if not loss and (is_shell or command.called_as) then
+      loss = scripts.loss(event, command, is_shell, by_command)
+    end
     if loss and not allowed.command(command) then
       return loss
     end

@@ -1,0 +1,90 @@
+-- What a shell script that was just written is sure to do. A project's settled scripts are trusted.
+local among = require("lib.among")
+local mewkit = require("mewkit")
+local places = require("lib.destructive.places")
+local shell_line = require("lib.files.shell-line")
+
+local M = {}
+
+local RECENT_SECONDS, MOST_BYTES = 3600, 1 << 16
+
+---@param event mewkit.Event
+---@param file string
+---@return string?
+local function fresh_text(event, file)
+  for _, edit in ipairs(event.edits) do
+    if edit.file == file and edit.kind == "write" then
+      return edit.content or edit.added
+    end
+  end
+  local stat = mewkit.fs.stat(file)
+  local is_fresh = stat and stat.size <= MOST_BYTES and stat.modified > mewkit.time.now() - RECENT_SECONDS
+  local place = is_fresh and mewkit.fs.locate(file)
+  return place and not (place.checkout and places.is_generated(place.path)) and mewkit.fs.read(file) or nil
+end
+
+---Under `set -e`, the commands that every successful run reaches are `proven`.
+---@param text string
+---@param runner mewkit.Command
+---@param at integer The script's place among the runner's arguments, or 0.
+---@return mewkit.Command[]
+local function parse(text, runner, at)
+  local line = ""
+  for name, value in pairs(runner.env) do
+    line = ("%s%s=%s "):format(line, name, shell_line({ value }))
+  end
+  -- The environment may set what has a default.
+  text = text:gsub("%$(%b{})", function(braced)
+    return (braced:gsub("^{([%w_]+):?[-=].*", "{%1}"):gsub("^", "$"))
+  end)
+  -- On the last line, `test && command` would be proven too.
+  line = line .. shell_line({ "sh", "-ec", text .. "\n:", "$0" }) .. " " .. shell_line(runner.args, at + 1)
+  return mewkit.shell.parse(line, runner.cwd).commands
+end
+
+---@param command mewkit.Command
+---@return string
+local function words(command)
+  return command.program .. " " .. shell_line(command.args)
+end
+
+---@param event mewkit.Event
+---@param runner mewkit.Command
+---@param is_shell boolean It takes the script as an argument, and is not the script itself.
+---@param judge fun(event: mewkit.Event, command: mewkit.Command, index: integer): destructive.Loss?
+---@return destructive.Loss?
+function M.loss(event, runner, is_shell, judge)
+  local at = is_shell and 1 or 0
+  while is_shell and (runner.args[at] or ""):find("^[-+]") do
+    if runner.args[at]:find("^%-%a*n") then
+      return nil
+    end
+    at = at + (runner.args[at]:find("^.%a*[oO]$") and 2 or 1)
+  end
+  local name = is_shell and (runner.args[at] or ".") or assert(runner.called_as)
+  local file = mewkit.path.absolute(name, runner.cwd)
+  local text = fresh_text(event, file)
+  if not text or not (is_shell or (text:match("^#![^\n]*") or name):find("[/ .][bdkz]?a?sh%f[%W]")) then
+    return nil
+  end
+  local inner = setmetatable({ command = text, commands = parse(text, runner, at) }, { __index = event })
+  local is_elsewhere, committed = false, nil
+  for index, command in ipairs(inner.commands) do
+    local is_known = not words(command):find("[$`]") and not command.unnamed_writes[1]
+    is_elsewhere = is_elsewhere or (among("cd pushd", command.program) and not is_known)
+    local is_sure = is_known and command.status == "proven" and not (is_elsewhere and command.git)
+    local loss = is_sure and judge(inner, command, index)
+    if loss and not committed then
+      local old = mewkit.git.read({ "show", "HEAD:./" .. mewkit.path.name(file) }, { cwd = mewkit.path.parent(file) })
+      committed = {}
+      for _, earlier in ipairs(parse(old or "", runner, at)) do
+        committed[words(earlier)] = true
+      end
+    end
+    if loss and committed and not committed[words(command)] then
+      return { kind = loss.kind, what = loss.what, script = name }
+    end
+  end
+end
+
+return M
