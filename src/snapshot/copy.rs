@@ -78,8 +78,7 @@ impl Store {
         for (change, state) in self.carry_out(orders.collect(), rows)? {
             changes[change].after = Some(state);
         }
-        changes.retain(|change| change.before != change.after);
-        Ok(changes)
+        Ok(super::history::real(changes))
     }
 
     /// How many bytes copying a file would read.

@@ -1,12 +1,12 @@
 //! Reads back the turns, their steps and their changes.
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use std::collections::{BTreeMap, HashSet, btree_map::Entry};
 
 use anyhow::Result;
 use jiff::Timestamp;
 use rusqlite::Params;
 
-use super::{Cause, Change, Store};
+use super::{Cause, Change, Store, birth::directory_birth};
 
 /// From one prompt of a session to its next.
 #[derive(Clone, Debug)]
@@ -93,7 +93,19 @@ pub fn net(changes: Vec<Change>) -> Vec<Change> {
             }
         }
     }
-    by_path.into_values().filter(|change| change.before != change.after).collect()
+    real(by_path.into_values().collect())
+}
+
+/// Drops what is as it was. A directory in another's place stays if either was moved, since undo must know their ways.
+pub(super) fn real(mut changes: Vec<Change>) -> Vec<Change> {
+    let births = |change: &Change| [change.before, change.after].map(directory_birth);
+    let [left, came] = [0, 1].map(|end| HashSet::<_>::from_iter(changes.iter().filter_map(|it| births(it)[end])));
+    let is_move = |change: &Change| match births(change) {
+        [Some(old), Some(new)] => old != new && (came.contains(&old) || left.contains(&new)),
+        _ => false,
+    };
+    changes.retain(|change| change.before != change.after || is_move(change));
+    changes
 }
 
 fn timestamp(milliseconds: i64) -> Timestamp {

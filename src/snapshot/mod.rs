@@ -80,6 +80,8 @@ pub struct State {
     /// For a directory: some of what it holds was never listed.
     pub unsaved: Option<Why>,
     pub birth: Option<Birth>,
+    /// When a file was last written. A change keeps this, and the listing does not.
+    pub written: Option<Birth>,
 }
 
 #[derive(Clone, Debug)]
@@ -117,21 +119,22 @@ impl Why {
 
 impl State {
     const DIRECTORY: State =
-        State { kind: Kind::Directory, mode: 0o755, size: 0, hash: [0; 32], unsaved: None, birth: None };
+        State { kind: Kind::Directory, mode: 0o755, size: 0, hash: [0; 32], unsaved: None, birth: None, written: None };
 
     /// Before its content is read. `None` for what is no file, link or directory.
     fn unread(metadata: &Metadata) -> Option<State> {
         let (mode, mut hash, birth) = (entry::mode(metadata), Hash::default(), Birth::of(metadata));
         let kind = match metadata.file_type() {
             kind if kind.is_dir() => {
-                return Some(State { kind: Kind::Directory, mode, size: 0, hash, unsaved: None, birth });
+                return Some(State { mode, birth, ..State::DIRECTORY });
             }
             kind if kind.is_symlink() => Kind::Link,
             kind if kind.is_file() => Kind::File,
             _ => return None,
         };
         hash[..8].copy_from_slice(&entry::stamp(metadata).to_le_bytes());
-        Some(State { kind, mode, size: metadata.len(), hash, unsaved: Some(Why::NotYet), birth })
+        let written = birth.and(Birth::of_content(metadata));
+        Some(State { kind, mode, size: metadata.len(), hash, unsaved: Some(Why::NotYet), birth, written })
     }
 
     pub fn is_directory(&self) -> bool {

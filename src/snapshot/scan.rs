@@ -71,6 +71,8 @@ struct Within {
     is_ignored: bool,
     /// A name that is not listed was not there.
     is_known: bool,
+    /// Nor was the directory.
+    is_new: bool,
     rules: u64,
     has_new_rules: bool,
     /// A name may now be another kind of thing.
@@ -240,19 +242,19 @@ impl Scan<'_> {
         }
         let is_known = match old {
             Some(old) => old.is_absent || before.is_some(),
-            None => within.is_known && is_ignored == within.is_ignored,
+            None => within.is_known && (is_ignored == within.is_ignored || (within.is_new && self.named.contains(key))),
         };
 
         if state.is_directory() {
             let is_new = is_known && !before.is_some_and(|before| before.is_directory());
             if self.reach == Reach::Unlisted {
                 state = before.unwrap_or(state);
-            } else if is_known && before != Some(state) {
+            } else if is_known && before.is_none_or(|it| it != state || it.birth != state.birth) {
                 self.note(key, before, Some(state), !is_in_view);
             }
             let is_whole = is_in_view && (within.is_whole || is_new);
             let is_named = is_named && (!is_ignored || !ignores::is_cache(&file));
-            let inner = Within { is_whole, is_named, is_ignored, is_known: is_new, ..*within };
+            let inner = Within { is_whole, is_named, is_ignored, is_known: is_new, is_new, ..*within };
             state.unsaved = self.directory(key, &file, &metadata, inner)?;
             return Ok(Some(Entry { state: Some(state), is_ignored, ..Entry::default() }));
         }

@@ -66,6 +66,10 @@ pub struct Plan {
     /// Where it moves something from outside the checkout, with that thing's birth.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub moves_in: Vec<(Key, Birth)>,
+    /// It runs nothing that could move in anything else.
+    pub shows_moves: bool,
+    /// The oldest thing that it deletes outside the checkout.
+    pub deletes_outside: Option<Birth>,
 }
 
 /// A step that may be given further changes.
@@ -114,13 +118,14 @@ impl Store {
     /// Saves what `call` may change, and opens its step.
     pub fn begin(&mut self, call: &Call) -> Result<i64> {
         self.atomically(|store| {
+            let mut call = call.clone();
+            store.follow_ignored(&mut call)?;
             store.scan(store.scans_all_for(&call.plan), &call.plan.named, None, false)?;
             // A call that was rewritten is judged twice.
             let again = "UPDATE steps SET status = 'done' WHERE call = ? AND session IS ? AND status = 'open'";
             store.execute(again, params![call.id, call.session])?;
             let session = call.session.as_deref();
             let turn = session.map(|session| store.running_turn(session)).transpose()?;
-            let mut call = call.clone();
             store.mark_git(&mut call.plan);
             store.add_step(&call, turn, "open")
         })

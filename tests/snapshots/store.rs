@@ -68,7 +68,7 @@ fn ignored_files_that_a_command_names_are_saved_first() {
     assert_eq!((agent.changes()[3].as_str(), agent.seen().as_str()), ("s1 new.log: - > n1", "write new.log"));
     agent.script("echo n2 > new.log");
     agent.shell("git clean -fdxq -e .meowkit");
-    assert_eq!(agent.changes()[4..], ["s1 new.log: n2 > -", "s1 o.log: o1 > -"]);
+    assert_eq!(agent.changes()[4..], ["s1 new.log: n1 > n2", "s1 new.log: n2 > -", "s1 o.log: o1 > -"]);
 }
 
 #[test]

@@ -176,11 +176,12 @@ fn what_a_script_moved_in_from_out_of_sight_stays_unless_forced() {
     );
     let_the_clock_tick();
     let work = [
-        "mv data stuff; mv ~/far far; mv near moved; cp -p ~/copied copy",
-        "mv far further; cp moved near",
-        "touch -r dated ~/time; echo DATED >dated; touch -r ~/time dated; mv dated redated",
+        "!mv data stuff; mv ~/far far; mv near moved",
+        "cp -p ~/copied copy",
+        "!mv far further; cp moved near",
+        "!touch -r dated ~/time; echo DATED >dated; touch -r ~/time dated; mv dated redated",
     ];
-    Agent::new(&scratch, "s1").turn("Work", &work);
+    turn_of(&scratch, &work);
     let undone = scratch.mewkit(&["undo", "--yes"]);
     let said = undone.stdout + &undone.stderr;
     assert_has(&said, &["stuff/d", "further", "moved here", "--force"]);
@@ -302,6 +303,7 @@ fn ignored_files_go_back_with_their_directory_whichever_calls_named_them() {
         &["!mv a t", "mv t lib"],
         &["mv a lib", "mv lib/sub s"],
         &["mv a lib", "rm lib/i.log"],
+        &["mv a lib && echo more >>lib/i.log"],
         &["!mv a lib", "echo more >>lib/i.log"],
         &["echo more >>a/i.log", "!mv a lib"],
         &["mv a t && rm t/x t/i.log", "mv t a"],
@@ -330,4 +332,106 @@ fn what_was_moved_out_and_back_in_is_not_foreign() {
     round_trip_of(setup, &["mv d/f ~/f", "echo more >>~/f", "mv ~/f d/f"]);
     round_trip_of(setup, &["mv d/f ~/f", "mv ~/f g && sed -i.bak s/f/F/ g && rm g.bak"]);
     round_trip_of(setup, &["mv d ~/d", "echo more >>~/d/f", "mv ~/d d"]);
+}
+
+/// What `mv` does between file systems, on a machine that may have only one.
+const FAR_MOVE: &str = "!far() { cp -pR \"$1\" \"$2\"; rm -r \"$1\"; }";
+
+#[test]
+fn what_a_script_moved_in_from_another_file_system_stays_unless_forced() {
+    let scratch = project();
+    sh(
+        &scratch,
+        "mkdir ~/tree; echo old >over; for name in only edited over two tree/leaf; do echo $name >~/$name; done",
+    );
+    let_the_clock_tick();
+    let before = tree(&scratch);
+    let moves = format!("{FAR_MOVE}; for name in only edited over tree; do far ~/$name .; done");
+    let own = format!("{FAR_MOVE}; echo made >~/made; sleep 0.1; far ~/made .");
+    turn_of(
+        &scratch,
+        &[&moves, &own, "cp -p ~/two . && rm ~/two", "echo more | tee -a made >>edited", "mv only renamed"],
+    );
+    let mut expected = tree(&scratch);
+    expected.remove(Path::new("made"));
+    assert_has(&scratch.mewkit(&["undo", "--yes"]).failed(), &["moved here", "--force"]);
+    assert_tree(&scratch, &expected, "undo");
+    scratch.mewkit(&["undo", "--yes", "--force"]).ok();
+    assert_tree(&scratch, &before, "forced undo");
+}
+
+#[test]
+#[cfg_attr(target_os = "macos", ignore = "a file's creation time follows its modification time back")]
+fn what_was_copied_or_unpacked_with_its_old_time_is_removed() {
+    let setup = "mkdir ~/pkg; echo p >~/pkg/p; echo own >own; touch -t 200001010000 ~/pkg/p; tar cf ~/p.tar -C ~ pkg";
+    for calls in [
+        &["tar xf ~/p.tar"][..],
+        &["mkdir v && cat ~/p.tar | tar xf - -C v", "!mv v/pkg lib; chmod +x lib/p"],
+        &["mkdir ~/t && tar xf ~/p.tar -C ~/t && mv ~/t/pkg lib"],
+        &["cp ~/p.tar ~/download.tar", "tar xf ~/download.tar && rm ~/download.tar"],
+        &["cp -p ~/pkg/p own"],
+        &["!cp -p own copy"],
+    ] {
+        round_trip_of(setup, calls);
+    }
+}
+
+#[test]
+fn ignored_files_go_back_when_another_directory_took_the_place_of_theirs() {
+    let setup =
+        format!("{LOGS}; mkdir -p b/sub; echo x >b/x; echo y >b/y; echo K=2 >b/.env; echo k >b/sub/k.log; mkdir c");
+    for calls in [
+        &["!mv a lib; mkdir a"][..],
+        &["mv a lib && mkdir a"],
+        &["!mv a lib", "!mkdir -p a/sub; echo other >a/x"],
+        &["echo more >>a/i.log", "!mv a lib; mkdir a"],
+        &["!mv a lib; mv b a"],
+        &["mv a lib", "mv b a"],
+        &["!mv b 0; mv a b"],
+        &["!rmdir c; mv a c"],
+        &["!mv a t; mkdir a; mv t a/inner"],
+    ] {
+        round_trip_of(&setup, calls);
+    }
+}
+
+#[test]
+fn what_the_new_directory_holds_stays_in_it() {
+    let scratch = project();
+    sh(&scratch, LOGS);
+    turn_of(&scratch, &["!mv a lib; mkdir a; echo new >a/new.log; echo K=2 >a/.env"]);
+    let after = tree(&scratch);
+    assert_has(&scratch.mewkit(&["undo", "--yes"]).ok(), &["lib/.env stays", "lib/i.log to a/i.log"]);
+    assert_eq!(["lib/.env", "a/.env", "a/new.log"].map(|path| scratch.read(path)), ["K=1\n", "K=2\n", "new\n"]);
+    scratch.mewkit(&["redo", "--yes"]).ok();
+    assert_tree(&scratch, &after, "redo");
+}
+
+#[test]
+fn an_ignored_file_that_a_script_made_anew_is_the_turns() {
+    for calls in [
+        &["rm a/i.log", "!echo new >a/i.log"][..],
+        &["rm -r a/out", "!true", "!mkdir a/out; echo new >a/out/o"],
+        &["echo more >>a/i.log", "!rm a/i.log; echo new >a/i.log"],
+        &["rm -r a/sub", "!mkdir a/sub; echo new >a/sub/j.log"],
+        &["mkdir new && echo first >new/n.log", "!echo second >new/n.log"],
+        &["echo first >new.log", "!rm new.log", "!echo second >new.log"],
+    ] {
+        round_trip_of(LOGS, calls);
+    }
+}
+
+#[test]
+fn an_ignored_file_that_a_person_made_anew_is_theirs() {
+    let scratch = project();
+    sh(&scratch, LOGS);
+    let agent = Agent::new(&scratch, "s1");
+    agent.prompt("Work");
+    agent.shell("rm a/i.log a/sub/j.log");
+    sh(&scratch, "echo mine >a/i.log");
+    agent.run("echo new >a/sub/j.log");
+    agent.stop();
+    sh(&scratch, "echo mine >a/sub/j.log");
+    scratch.mewkit(&["undo", "--yes"]).failed();
+    assert_eq!(["a/i.log", "a/sub/j.log"].map(|path| scratch.read(path)), ["mine\n"; 2]);
 }

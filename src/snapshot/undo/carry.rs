@@ -1,18 +1,22 @@
 //! A directory that was moved goes back with all that no copy can restore: ignored files, secrets and repositories.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{
     Plan, Reason,
     plan::{Names, below},
     put,
 };
-use crate::snapshot::{Birth, Change, Key, State, Store, Why, join, upwards};
+use crate::snapshot::{Birth, Change, Key, State, Store, Why, birth::directory_birth, join, upwards};
 
 /// The changes to take back, and where each directory among them stood before.
 pub(super) struct Origins<'a> {
     changes: &'a [Change],
     by_birth: HashMap<Birth, &'a Key>,
+    /// If the changes are an undo's, where it carried things.
+    pub brought: Option<BTreeSet<Key>>,
+    /// What is known to be carried away, and so makes room.
+    pub vacated: BTreeSet<Key>,
 }
 
 impl<'a> Origins<'a> {
@@ -22,7 +26,7 @@ impl<'a> Origins<'a> {
         let mut by_birth = places(undone.iter().map(|change| (change.after, &change.path)));
         by_birth.retain(|_, path| put::is_directory(store, path));
         by_birth.extend(places(changes.iter().map(|change| (change.before, &change.path))));
-        Origins { changes, by_birth }
+        Origins { changes, by_birth, brought: None, vacated: BTreeSet::new() }
     }
 
     /// If `change` made a directory by moving one, adds to the plan what would be left in it after `moves`.
@@ -37,7 +41,7 @@ impl<'a> Origins<'a> {
         let Some(origin) = directory_birth(change.after).and_then(|birth| self.by_birth.get(&birth)) else { return };
         // A file that stood here or above comes back before the directory could be emptied.
         let was_file = |path: &[u8]| self.at(path).and_then(|it| it.before).is_some_and(|it| !it.is_directory());
-        if change.before.is_some() || upwards(&change.path).any(was_file) {
+        if **origin == change.path || upwards(&change.path).any(was_file) {
             return;
         }
         for name in names.of(store, &change.path).clone() {
@@ -45,9 +49,19 @@ impl<'a> Origins<'a> {
             let is_others = |reason: &Reason| !matches!(reason, Reason::NoCopy(_) | Reason::MovedIn);
             let stays = below(&plan.kept, &from).any(|(_, reason)| is_others(reason));
             let is_dealt_with = below(moves, &from).next().is_some() || below(&plan.carried, &from).next().is_some();
-            let is_taken = names.has(store, &to) || self.at(&to).and_then(|it| it.before).is_some_and(comes_back);
-            if !(stays || is_dealt_with || is_taken) {
+            // An undo pours one directory into another that took its place, and a redo must part them again.
+            let is_native = change.before.is_some() && self.brought.as_ref().is_some_and(|it| !it.contains(&from));
+            let is_restored = |path: &Key| self.at(path).and_then(|it| it.before).is_some_and(comes_back);
+            if stays || is_dealt_with || is_native || is_restored(&to) || is_restored(&from) {
+                continue;
+            }
+            if !names.has(store, &to) || self.vacated.contains(&to) {
                 plan.carried.insert(from, to);
+            } else if store
+                .entry(&from)
+                .is_ok_and(|entry| entry.is_none_or(|it| it.is_ignored || it.unsaved().is_some()))
+            {
+                plan.blocked.push((from, to));
             }
         }
     }
@@ -74,10 +88,6 @@ impl<'a> Origins<'a> {
 /// The paths of the directories among `states`.
 pub(super) fn places<'a>(states: impl Iterator<Item = (Option<State>, &'a Key)>) -> HashMap<Birth, &'a Key> {
     states.filter_map(|(state, path)| Some((directory_birth(state)?, path))).collect()
-}
-
-pub(super) fn directory_birth(state: Option<State>) -> Option<Birth> {
-    state.filter(State::is_directory)?.birth
 }
 
 fn comes_back(state: State) -> bool {

@@ -104,7 +104,7 @@ impl Store {
             if let Some((_, killed)) =
                 ledger.unfinished().filter(|(id, _)| *id == step.id && is_same_way && is_named(*id))
             {
-                let intended = net(self.changes_of_step(step.id)?);
+                let intended = self.changes_of_step(step.id)?;
                 let leads_to_a_path = |key: &[u8]| request.paths.iter().any(|path| upwards(path).any(|it| it == key));
                 if intended.iter().all(|change| request.covers(&change.path) || leads_to_a_path(&change.path)) {
                     let (first, last) = (killed.sources.first().unwrap_or(&0), killed.sources.last().unwrap_or(&0));
@@ -129,7 +129,10 @@ impl Store {
                 changes = self.follow_moves(changes);
             }
             changes.retain(|change| !ledger.is_reversed(change.step, &change.path));
-            let mut changes = net(changes);
+            // A reversal has one change for each path, and its directories count even where they look the same.
+            if !matches!(group.last().cause, Cause::Undo(_) | Cause::Redo(_)) {
+                changes = net(changes);
+            }
             changes.retain(|change| range.is_some() || !ledger.was_kept(change, request.force));
             keep_covered(&mut changes, request);
             if !changes.is_empty() {

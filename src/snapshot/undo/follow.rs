@@ -3,13 +3,28 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{
-    carry::{directory_birth, places},
-    plan::below,
-};
-use crate::snapshot::{Change, Key, Store};
+use anyhow::Result;
+use rusqlite::params;
+
+use super::{carry::places, plan::below};
+use crate::snapshot::{Call, Change, Key, Store, birth::directory_birth};
+
+/// Each costs every later command of the turn two `lstat`s.
+const MOST_FOLLOWED: i64 = 1_000;
 
 impl Store {
+    /// Has a script's call name the ignored files that its turn has changed. Otherwise, what it does to them would look
+    /// like somebody's later work.
+    pub(in crate::snapshot) fn follow_ignored(&self, call: &mut Call) -> Result<()> {
+        let Some(session) = call.session.as_deref().filter(|_| call.plan.is_broad) else { return Ok(()) };
+        // A state starts with its kind, and 2 is a directory.
+        let sql = "SELECT DISTINCT path FROM changes WHERE step IN (SELECT id FROM steps WHERE turn = ?)
+                   AND NOT is_file AND substr(ifnull(after, before), 1, 1) != x'02' LIMIT ?";
+        let turn = self.latest_turn(session)?;
+        call.plan.named.extend(self.rows(sql, params![turn, MOST_FOLLOWED], |row| row.get::<_, Key>(0))?);
+        Ok(())
+    }
+
     /// Adds to `changes`, which are oldest first, the ends that were missed.
     pub(super) fn follow_moves(&self, changes: Vec<Change>) -> Vec<Change> {
         let reverse = |changes: Vec<Change>| Vec::from_iter(changes.into_iter().rev().map(Change::reversed));
@@ -25,11 +40,13 @@ fn follow(changes: &[Change], if_seen: bool, ends_at: &dyn Fn(&[u8]) -> bool) ->
     let last_made: HashMap<&Key, usize> = made.map(|(index, change)| (&change.path, index)).collect();
     let (mut all, mut known, mut start) = (Vec::new(), BTreeMap::new(), 0);
     for step in changes.chunk_by(|a, b| a.step == b.step) {
-        let origins = places(step.iter().filter(|it| it.after.is_none()).map(|it| (it.before, &it.path)));
+        let departures = step.iter().filter(|it| directory_birth(it.before) != directory_birth(it.after));
+        let origins = places(departures.map(|it| (it.before, &it.path)));
         let arrivals = step.iter().filter(|change| change.before.is_none());
         let moved: BTreeMap<&Key, &Change> =
             arrivals.filter_map(|it| Some((*origins.get(&directory_birth(it.after)?)?, it))).collect();
         let seen: HashSet<&Key> = step.iter().map(|change| &change.path).collect();
+        let refilled: HashSet<&Key> = step.iter().filter(|it| it.after.is_some()).map(|it| &it.path).collect();
         known.extend(step.iter().filter_map(|change| Some((change.path.clone(), change.before?))));
 
         let (mut found, mut taken) = (Vec::from_iter(step.iter().map(|it| (it.clone(), false))), HashSet::new());
@@ -38,7 +55,9 @@ fn follow(changes: &[Change], if_seen: bool, ends_at: &dyn Fn(&[u8]) -> bool) ->
             for (from, state) in below(&known, origin).filter(|(from, _)| taken.insert(*from)) {
                 let to = [&directory.path, &from[origin.len()..]].concat();
                 let is_made_anew = last_made.get(&to).is_some_and(|index| *index >= start);
-                if is_made_anew || seen.contains(&to) || (seen.contains(from) && !if_seen) {
+                // The directory that took its place may have brought the same file.
+                let may_stand = refilled.contains(origin) && !seen.contains(from);
+                if is_made_anew || may_stand || seen.contains(&to) || (seen.contains(from) && !if_seen) {
                     continue;
                 }
                 let arrival = Change { path: to, after: Some(*state), ..directory.clone() };

@@ -21,6 +21,8 @@ pub(super) struct Reversal {
     pub sources: Vec<i64>,
     pub done: BTreeSet<Key>,
     pub kept: BTreeSet<Key>,
+    /// The new paths of what it renamed.
+    pub carried: BTreeSet<Key>,
     pub was_forced: bool,
     pub is_finished: bool,
 }
@@ -87,8 +89,8 @@ impl Store {
         let kept: BTreeSet<Key> = plan.kept.keys().chain(&plan.waiting).cloned().collect();
         let done =
             choice.changes.iter().map(|change| change.path.clone()).filter(|path| !kept.contains(path)).collect();
-        let reversal =
-            Reversal { sources: choice.sources.clone(), done, kept, was_forced: plan.is_forced, is_finished: false };
+        let (sources, carried) = (choice.sources.clone(), plan.carried.values().cloned().collect());
+        let reversal = Reversal { sources, done, kept, carried, was_forced: plan.is_forced, is_finished: false };
         self.execute("DELETE FROM reversals WHERE step NOT IN (SELECT id FROM steps)", [])?;
         self.execute("INSERT INTO reversals VALUES (?, ?, 0)", params![step, serde_json::to_string(&reversal)?])?;
         Ok(step)

@@ -77,6 +77,6 @@ pub fn notable(changes: &[Change]) -> impl Iterator<Item = &Change> {
     changes.iter().filter(move |change| {
         let only_comes_or_goes =
             matches!((change.before, change.after), (Some(it), None) | (None, Some(it)) if it.is_directory());
-        !only_comes_or_goes || !parents.contains(&change.path[..])
+        change.before != change.after && (!only_comes_or_goes || !parents.contains(&change.path[..]))
     })
 }

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Result;
 
-use super::{Request, carry::Origins, choose::Choice, name, put};
+use super::{Request, carry::Origins, choose::Choice, ledger::Ledger, name, put};
 use crate::{
     snapshot::{Change, Key, Kind, State, Store, Why, join, net, split, upwards},
     system::entry,
@@ -25,6 +25,8 @@ pub struct Plan {
     pub notes: Vec<String>,
     /// Directories that stay for as long as what is kept in them.
     pub(super) waiting: Vec<Key>,
+    /// What would be carried, if nothing stood at its old path.
+    pub(super) blocked: Vec<(Key, Key)>,
     pub(super) is_forced: bool,
 }
 
@@ -47,7 +49,7 @@ impl fmt::Display for Reason {
         match self {
             Reason::ChangedSince => out.write_str("it was changed since"),
             Reason::Shared => out.write_str("others also changed it, or may have"),
-            Reason::MovedIn => out.write_str("it was moved here from where no snapshot reaches"),
+            Reason::MovedIn => out.write_str("it seems to have been moved here from where no snapshot reaches"),
             Reason::NoCopy(why) => write!(out, "there is no copy: {}", why.name()),
             Reason::Failed(cause) => out.write_str(cause),
         }
@@ -101,14 +103,35 @@ impl Store {
         let (choice, mut names) = (self.choose(request, &ledger)?, Names::default());
         self.save_what_is_there(&choice.changes, &mut names)?;
 
-        let (mut plan, mut moves) = (Plan { is_forced: request.force, ..Plan::default() }, BTreeMap::new());
-        let (mut listed, moved_in) = (HashMap::new(), self.moved_in(&choice.changes)?);
         let reversals = ledger.0.iter().filter(|(step, _)| choice.sources.contains(step));
-        let undone = reversals.flat_map(|(_, it)| &it.sources).map(|step| self.changes_of_step(*step));
+        let undone = reversals.clone().flat_map(|(_, it)| &it.sources).map(|step| self.changes_of_step(*step));
         let undone = net(undone.collect::<Result<Vec<_>>>()?.concat());
-        let (origins, mut histories) = (Origins::among(self, &choice.changes, &undone), Vec::new());
+        let mut origins = Origins::among(self, &choice.changes, &undone);
+        origins.brought = reversals.map(|(_, it)| it.carried.clone()).next();
+        loop {
+            let mut plan = self.compare_with_disk(request, &ledger, &choice.changes, &origins, &mut names)?;
+            // What goes back may make room for more.
+            let room = plan.blocked.iter().map(|(_, to)| to).filter(|to| plan.carried.contains_key(*to));
+            if room.filter(|to| origins.vacated.insert((*to).clone())).count() == 0 {
+                let stays = |(from, to): &(Key, Key)| format!("{} stays, since {} is taken.", name(from), name(to));
+                plan.notes.extend(plan.blocked.iter().map(stays));
+                return Ok(Plan { choice, ..plan });
+            }
+        }
+    }
+
+    fn compare_with_disk(
+        &self,
+        request: &Request,
+        ledger: &Ledger,
+        changes: &[Change],
+        origins: &Origins,
+        names: &mut Names,
+    ) -> Result<Plan> {
+        let (mut plan, mut moves) = (Plan { is_forced: request.force, ..Plan::default() }, BTreeMap::new());
+        let (mut listed, mut histories, moved_in) = (HashMap::new(), Vec::new(), self.moved_in(changes)?);
         // What is inside a directory comes first, since that decides whether the directory can go.
-        for change in choice.changes.iter().rev() {
+        for change in changes.iter().rev() {
             let (path, goal) = (&change.path, change.before);
             let now = if names.has(self, path) { Some(self.state_on_disk(path, &mut listed)?) } else { None };
             let is_directory = |state: Option<State>| state.is_some_and(|state| state.is_directory());
@@ -120,7 +143,7 @@ impl Store {
             let is_harmless = now.is_none() && is_directory(goal);
             let may_be_shared = change.shared && !(request.force || request.shared);
             if (is_as_left || request.force) && is_directory(now) && !may_be_shared {
-                origins.carry_back(self, change, &moves, &mut names, &mut plan);
+                origins.carry_back(self, change, &moves, names, &mut plan);
             }
             let holds_more = |names: &mut Names| {
                 let goes =
@@ -128,13 +151,15 @@ impl Store {
                 !names.of(self, path).iter().map(|name| join(path, name)).all(goes)
             };
             let objection = match goal {
+                // Nothing is written for a directory in another's place, but a redo must know of it.
+                _ if now == goal && now == change.after && !may_be_shared => None,
                 _ if now == goal => continue,
                 Some(State { unsaved: Some(Why::History), .. }) => {
                     histories.push(path);
                     continue;
                 }
                 _ if lacks_copy.is_some() => lacks_copy.map(Reason::NoCopy),
-                None if is_directory(now) && is_directory(change.after) && holds_more(&mut names) => {
+                None if is_directory(now) && is_directory(change.after) && holds_more(names) => {
                     plan.waiting.extend(below(&plan.kept, path).next().map(|_| path.clone()));
                     continue;
                 }
@@ -144,7 +169,7 @@ impl Store {
                     Some(Reason::MovedIn)
                 }
                 _ if may_be_shared && !is_harmless => Some(Reason::Shared),
-                _ if is_directory(now) && !is_directory(goal) && holds_more(&mut names) => {
+                _ if is_directory(now) && !is_directory(goal) && holds_more(names) => {
                     Some(Reason::Failed("it is a directory that holds other files".to_owned()))
                 }
                 Some(goal) if !goal.is_directory() => {
@@ -172,8 +197,8 @@ impl Store {
         histories.retain(|path| had_place(path) && !plan.carried.values().any(|to| to == *path));
         let lost = |path: &Key| format!("{} is not saved, so its history does not come back.", name(path));
         plan.notes.extend(histories.into_iter().map(lost));
-        self.make_way(&mut moves, &mut plan.kept, &mut names);
-        Ok(Plan { choice, moves: moves.into_values().collect(), ..plan })
+        self.make_way(&mut moves, &mut plan.kept, names);
+        Ok(Plan { moves: moves.into_values().collect(), ..plan })
     }
 
     /// Copies the files that may be overwritten, ignored ones too. What was left out for a reason stays out.

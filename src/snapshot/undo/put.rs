@@ -4,6 +4,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fs::{self, File},
     io::{self, ErrorKind, Write},
+    iter,
     path::Path,
 };
 
@@ -37,7 +38,10 @@ pub(super) fn all(store: &Store, plan: &Plan) -> BTreeMap<Key, Error> {
     let (last, first): (Vec<_>, Vec<_>) = removed.partition(|change| below(carried, &change.path).next().is_some());
     first.into_iter().for_each(|change| attempt(&change.path, &|| remove(store, change)));
     moves.iter().for_each(|change| attempt(&change.path, &|| create(store, change)));
-    carried.iter().for_each(|(from, to)| attempt(from, &|| carry(store, from, to)));
+    // One may take the place that another leaves.
+    let mut renames = Vec::from_iter(carried);
+    renames.sort_by_key(|(_, to)| iter::successors(Some(*to), |to| carried.get(*to)).take(carried.len()).count());
+    renames.into_iter().for_each(|(from, to)| attempt(from, &|| carry(store, from, to)));
     last.into_iter().for_each(|change| attempt(&change.path, &|| remove(store, change)));
     // A directory's own mode may forbid filling it.
     moves.iter().rev().for_each(|change| attempt(&change.path, &|| set_directory_mode(store, change)));
