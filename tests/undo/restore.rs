@@ -435,3 +435,16 @@ fn an_ignored_file_that_a_person_made_anew_is_theirs() {
     scratch.mewkit(&["undo", "--yes"]).failed();
     assert_eq!(["a/i.log", "a/sub/j.log"].map(|path| scratch.read(path)), ["mine\n"; 2]);
 }
+
+#[test]
+fn a_moved_file_stays_while_its_old_place_is_taken() {
+    let scratch = project();
+    sh(&scratch, "mkdir d; echo f >d/f; echo g >d/g");
+    let before = tree(&scratch);
+    turn_of(&scratch, &["mv d e"]);
+    sh(&scratch, "mkdir d; echo mine >d/f");
+    assert_has(&scratch.mewkit(&["undo", "--yes"]).failed(), &["e/f (it cannot go back to d/f)", "--force"]);
+    assert_eq!(["d/f", "d/g", "e/f"].map(|path| scratch.read(path)), ["mine\n", "g\n", "f\n"]);
+    scratch.mewkit(&["undo", "--yes", "--force"]).ok();
+    assert_tree(&scratch, &before, "forced undo");
+}

@@ -17,6 +17,8 @@ pub(super) struct Origins<'a> {
     pub brought: Option<BTreeSet<Key>>,
     /// What is known to be carried away, and so makes room.
     pub vacated: BTreeSet<Key>,
+    /// Files that are known to have no way back, and where they came from.
+    pub stranded: HashMap<&'a Key, &'a Key>,
 }
 
 impl<'a> Origins<'a> {
@@ -26,7 +28,7 @@ impl<'a> Origins<'a> {
         let mut by_birth = places(undone.iter().map(|change| (change.after, &change.path)));
         by_birth.retain(|_, path| put::is_directory(store, path));
         by_birth.extend(places(changes.iter().map(|change| (change.before, &change.path))));
-        Origins { changes, by_birth, brought: None, vacated: BTreeSet::new() }
+        Origins { changes, by_birth, brought: None, vacated: BTreeSet::new(), stranded: HashMap::new() }
     }
 
     /// If `change` made a directory by moving one, adds to the plan what would be left in it after `moves`.
@@ -78,6 +80,18 @@ impl<'a> Origins<'a> {
             settled.iter().for_each(|path| _ = plan.kept.remove(path));
         }
         plan.waiting.retain(|path| !upwards(path).any(|above| plan.carried.contains_key(above)));
+    }
+
+    /// Notes what in `plan` bears on its other paths. Returns whether any of that is news, so that it must be made again.
+    pub fn learn_from(&mut self, plan: &Plan) -> bool {
+        let known = self.vacated.len() + self.stranded.len();
+        self.vacated.extend(plan.blocked.iter().map(|(_, to)| to).filter(|to| plan.carried.contains_key(*to)).cloned());
+        let birth = |state: Option<State>| state.filter(|it| !it.is_directory())?.birth;
+        let kept = self.changes.iter().filter(|change| plan.kept.contains_key(&change.path));
+        let homes: HashMap<Birth, &Key> = kept.filter_map(|it| Some((birth(it.before)?, &it.path))).collect();
+        let arrivals = self.changes.iter().filter(|change| birth(change.before) != birth(change.after));
+        self.stranded.extend(arrivals.filter_map(|it| Some((&it.path, *homes.get(&birth(it.after)?)?))));
+        self.vacated.len() + self.stranded.len() > known
     }
 
     fn at(&self, path: &[u8]) -> Option<&Change> {

@@ -110,9 +110,7 @@ impl Store {
         origins.brought = reversals.map(|(_, it)| it.carried.clone()).next();
         loop {
             let mut plan = self.compare_with_disk(request, &ledger, &choice.changes, &origins, &mut names)?;
-            // What goes back may make room for more.
-            let room = plan.blocked.iter().map(|(_, to)| to).filter(|to| plan.carried.contains_key(*to));
-            if room.filter(|to| origins.vacated.insert((*to).clone())).count() == 0 {
+            if !origins.learn_from(&plan) {
                 let stays = |(from, to): &(Key, Key)| format!("{} stays, since {} is taken.", name(from), name(to));
                 plan.notes.extend(plan.blocked.iter().map(stays));
                 return Ok(Plan { choice, ..plan });
@@ -169,6 +167,9 @@ impl Store {
                     Some(Reason::MovedIn)
                 }
                 _ if may_be_shared && !is_harmless => Some(Reason::Shared),
+                _ if let Some(home) = origins.stranded.get(path).filter(|_| !request.force) => {
+                    Some(Reason::Failed(format!("it cannot go back to {}", name(home))))
+                }
                 _ if is_directory(now) && !is_directory(goal) && holds_more(names) => {
                     Some(Reason::Failed("it is a directory that holds other files".to_owned()))
                 }
