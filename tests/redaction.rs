@@ -346,8 +346,17 @@ fn a_value_is_hidden_in_html() {
 fn a_default_word_and_a_count_is_no_secret() {
     let project = project();
     let throwaway = ["postgres123", "Password1", "test_secret_1234", "changeme", "accessToken", "mysecretpassword"];
-    let secret =
-        ["postgres8302", "heron12345", "zqxpassword123", "%^!admin#123", "%^!admin#", "Admin@123", "123456789012"];
+    let secret = [
+        "postgres8302",
+        "heron12345",
+        "zqxpassword123",
+        "%^!admin#123",
+        "%^!admin#",
+        "Admin@123",
+        "123456789012",
+        "MyPassword123",
+        "admin.123",
+    ];
     for value in throwaway.into_iter().chain(secret) {
         project.write(".env", format!("DB_PASSWORD={value}\n"));
         assert_eq!(shown(&project, value), if secret.contains(&value) { "[REDACTED:DB_PASSWORD]" } else { value });

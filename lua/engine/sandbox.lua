@@ -131,3 +131,14 @@ _G.os = {
   end,
 }
 _G.dofile, _G.loadfile, _G.warn = nil, nil, _G.print
+
+---@param topics string[]
+---@param shipped string[]
+return function(topics, shipped)
+  for _, name in ipairs(topics) do
+    local _ = mewkit[name]
+  end
+  for _, name in ipairs(shipped) do
+    local _ = modules[require(name)]
+  end
+end

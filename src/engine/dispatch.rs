@@ -50,13 +50,16 @@ pub(super) fn run(
     setup: &Setup,
     manifest: &mut Option<Arc<Manifest>>,
     call: Option<(Arc<Event>, Revise)>,
+    meanwhile: &mut dyn FnMut(),
 ) -> Run {
     let shared = Arc::new(Mutex::new(Progress { manifest: manifest.take(), ..Progress::default() }));
     let (event, revise) = call.unzip();
     let event = event.unwrap_or_else(|| Event::at(&setup.project.root).into());
     loop {
         let job = Job { setup: setup.clone(), event: event.clone(), revise: revise.clone(), progress: shared.clone() };
-        let lost = match worker.run(move |runtime| job.run(runtime)) {
+        let started = worker.start(move |runtime| job.run(runtime));
+        meanwhile();
+        let lost = match started.and_then(|started| worker.finish(started)) {
             Ok(Ok(())) => break,
             Ok(Err(cause)) => Lost::Failed(cause),
             Err(lost) => lost,
@@ -264,13 +267,7 @@ impl Job {
             *shared_event = Some(event.clone());
         }
         vm.enter(self.call(runtime, entry.permissions.clone()), |lua| {
-            let handler = match runtime.built_in_handlers.get(script.path()) {
-                Some(loaded) => loaded.clone(),
-                None => load_handler(lua, &script)?,
-            };
-            if built_in {
-                runtime.built_in_handlers.insert(script.path().to_owned(), handler.clone());
-            }
+            let handler = handler_of(runtime, lua, &script)?;
             values::verdict_from_lua(handler.call((event, convert::to_lua(lua, &entry.options)?))?, &entry.name)
         })
     }
@@ -281,11 +278,18 @@ impl Job {
     }
 }
 
-fn load_handler(lua: &Lua, script: &Script) -> mlua::Result<Function> {
-    match script.compile(lua)?.call(())? {
-        Value::Function(handler) => Ok(handler),
-        _ => Err(mlua::Error::runtime(format!("{} must return function(event, options)", script.path()))),
+/// The function that a script returns. A built-in script is loaded only once.
+pub(super) fn handler_of(runtime: &mut Runtime, lua: &Lua, script: &Script) -> mlua::Result<Function> {
+    if let Some(loaded) = runtime.built_in_handlers.get(script.path()) {
+        return Ok(loaded.clone());
     }
+    let Value::Function(handler) = script.compile(lua)?.call(())? else {
+        return Err(mlua::Error::runtime(format!("{} must return function(event, options)", script.path())));
+    };
+    if let Script::BuiltIn { path, .. } = script {
+        runtime.built_in_handlers.insert(path.clone(), handler.clone());
+    }
+    Ok(handler)
 }
 
 fn lock(progress: &Mutex<Progress>) -> MutexGuard<'_, Progress> {

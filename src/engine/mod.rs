@@ -8,6 +8,7 @@ mod manifest;
 pub mod runtime;
 mod script;
 mod selection;
+mod warm_up;
 
 use std::{sync::Arc, time::Duration};
 
@@ -15,6 +16,7 @@ pub use command::{call_command, try_options};
 pub use inspect::{Handler, Inventory, inspect};
 pub use manifest::{Entry, FIRM_GUARDS};
 pub use script::Script;
+pub use warm_up::{expect, warm_up};
 
 pub use crate::project::layers::MANIFEST_FILE;
 
@@ -62,11 +64,6 @@ pub struct Report {
     pub elapsed: Duration,
 }
 
-/// Sets Lua up and reads the built-in manifest, while the caller is still reading its input.
-pub fn warm_up(lane: Lane) {
-    Worker::warm_up(move |runtime| runtime.defaults = Manifest::defaults(runtime, lane).ok().map(|all| (lane, all)));
-}
-
 impl Engine {
     pub fn new(project: Arc<Project>, lane: Lane, world: Arc<World>) -> Engine {
         Engine { setup: Setup { project, world, lane, adjust: None }, worker: Worker::default(), manifest: None }
@@ -89,7 +86,23 @@ impl Engine {
         event: &Arc<Event>,
         revise: impl Fn(&Event, &Verdict) -> Result<Event, String> + Send + Sync + 'static,
     ) -> Run {
-        dispatch::run(&mut self.worker, &self.setup, &mut self.manifest, Some((event.clone(), Arc::new(revise))))
+        self.run_while(event, revise, &mut || {})
+    }
+
+    /// As `run`. This thread calls `meanwhile` at least once before it waits for the scripts.
+    pub fn run_while(
+        &mut self,
+        event: &Arc<Event>,
+        revise: impl Fn(&Event, &Verdict) -> Result<Event, String> + Send + Sync + 'static,
+        meanwhile: &mut dyn FnMut(),
+    ) -> Run {
+        dispatch::run(
+            &mut self.worker,
+            &self.setup,
+            &mut self.manifest,
+            Some((event.clone(), Arc::new(revise))),
+            meanwhile,
+        )
     }
 
     /// Whether an entry is `on` that event. Known once any event has been run.
@@ -108,7 +121,7 @@ impl Engine {
 
     /// The entries, each with why it is off, and the manifest's faults. No script runs.
     pub fn entries(&mut self) -> (Vec<(Entry, Option<String>)>, Vec<String>) {
-        let errors = dispatch::run(&mut self.worker, &self.setup, &mut self.manifest, None).errors;
+        let errors = dispatch::run(&mut self.worker, &self.setup, &mut self.manifest, None, &mut || {}).errors;
         let described = self.manifest.iter().flat_map(|manifest| {
             manifest.entries.iter().map(|entry| (entry.clone(), manifest.off_because(entry, &self.setup.project)))
         });

@@ -1,6 +1,10 @@
 //! Whether git ignores one path. A hook asks at every edit, so git is started only for a path that a rule covers.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
+};
 
 use super::{
     config::{self, Config},
@@ -49,8 +53,14 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// The user's and the repository's own, which no commit holds.
+    /// The user's and the repository's own, which no commit holds. A process reads them once.
     pub fn outer(top: &Path) -> Rules {
+        static READ: Mutex<BTreeMap<PathBuf, Rules>> = Mutex::new(BTreeMap::new());
+        let mut read = READ.lock().unwrap_or_else(PoisonError::into_inner);
+        read.entry(top.to_owned()).or_insert_with(|| Rules::read_outer(top)).clone()
+    }
+
+    fn read_outer(top: &Path) -> Rules {
         let git_dir = git_dir::shared(top);
         let config = Config::load(top, git_dir.as_deref());
         let mut rules = Rules { ignores_case: config.is_on("core.ignorecase"), files: Vec::new() };

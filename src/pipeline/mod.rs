@@ -26,7 +26,7 @@ use turn::Turn;
 use crate::{
     api::{Redaction, World},
     engine::{self, Engine, Inventory, Report},
-    hook::{self, Decision, Event, Fitted, Lane, Merged},
+    hook::{self, Decision, Event, Fitted, Lane, Merged, Verdict},
     host::{Host, common::transcript},
     project::Project,
 };
@@ -63,19 +63,21 @@ impl Pipeline {
         if self.lane == Lane::Guard {
             require_a_subject(&event)?;
         }
+        engine::expect(self.lane, &event);
         let (project, world) = (self.project.clone(), self.world.clone());
         let turn = Turn::begin(&project, &world, self.lane, host, &mut event);
         changes::work_out(&mut event, &self.project);
         changes::take_faked(&mut event, &self.project, &self.world);
         turn.note_directory(&event);
         let hidden = self.redact_result(host, &mut event);
-        let observer = Observer::begin(&self.project, &self.world, self.lane, &mut event);
+        let mut observer = Observer::begin(&self.project, &self.world, self.lane, &mut event);
 
         let uncounted = self.keep_reported_usage(host, &event).err();
 
         let event = Arc::new(event);
         let project = self.project.clone();
-        let mut run = self.engine.run(&event, move |event, verdict| revise::event(host, &project, event, verdict));
+        let revise = move |event: &Event, verdict: &Verdict| revise::event(host, &project, event, verdict);
+        let mut run = self.engine.run_while(&event, revise, &mut || observer.commit(&event));
         self.apply_rules(&event, &mut run);
         let is_allowed = self.take_allowance(&event);
         if is_allowed {

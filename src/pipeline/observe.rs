@@ -48,6 +48,8 @@ pub(super) struct Observer {
     lane: Lane,
     began: Timestamp,
     steps: Vec<StampedStep>,
+    /// It holds a closed step, which can be written while the scripts run.
+    uncommitted: Option<Store>,
     notices: Vec<String>,
 }
 
@@ -58,7 +60,8 @@ impl Observer {
     /// Before the scripts run.
     pub fn begin(project: &Arc<Project>, world: &Arc<World>, lane: Lane, event: &mut Event) -> Observer {
         let (project, world, began) = (project.clone(), world.clone(), Timestamp::now());
-        let mut observer = Observer { project, world, lane, began, steps: Vec::new(), notices: Vec::new() };
+        let (steps, notices) = Default::default();
+        let mut observer = Observer { project, world, lane, began, steps, uncommitted: None, notices };
         let work = match event.name.as_str() {
             _ if observer.world.snapshots.is_none() || event.session() == hook::PROBE_SESSION => return observer,
             hook::BEFORE_TOOL if lane == Lane::Guard && may_write(event) => Observer::before_call,
@@ -68,13 +71,24 @@ impl Observer {
             _ => return observer,
         };
         for root in observer.checkouts(event) {
-            if let Ok(directory) = Store::place(&observer.project, &root)
+            observer.commit(event);
+            // A checkout that can have no store has not failed.
+            if observer.project.settings.is_on("features.undo")
                 && let Err(error) = work(&mut observer, &root, event)
+                && let Ok(directory) = Store::place(&observer.project, &root)
             {
                 observer.fail(&directory, event, &error);
             }
         }
         observer
+    }
+
+    /// While they run. One that opens the store waits for this.
+    pub fn commit(&mut self, event: &Event) {
+        let Some(mut store) = self.uncommitted.take() else { return };
+        let (committed, directory) = (store.commit(), store.directory.clone());
+        drop(store);
+        committed.unwrap_or_else(|error| self.fail(&directory, event, &error));
     }
 
     /// After them: a refused call has no step, and what a handler formatted is the call's.
@@ -155,7 +169,7 @@ impl Observer {
         let Some((step, is_open)) = store.step_of(event.session(), &event.call_id(), self.viewer())? else {
             return Ok(());
         };
-        let changes = store.atomically(|store| {
+        let changes = store.tentatively(|store| {
             is_open.then(|| store.finish(step)).transpose()?;
             store.show_step(step, self.viewer())
         })?;
@@ -165,7 +179,9 @@ impl Observer {
         } else {
             self.tell(&store, step, &changes, Some(root).filter(|root| *root != event.root))?;
         }
-        self.put_edits(&store, root, changes, event)
+        self.put_edits(&store, root, changes, event)?;
+        self.uncommitted = Some(store);
+        Ok(())
     }
 
     /// At the start of a session, a prompt or a stop.

@@ -8,7 +8,7 @@ use std::{
     collections::BTreeMap,
     fs::{self, File, OpenOptions},
     io::{self, ErrorKind, Read, Seek, SeekFrom, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, SystemTime},
 };
@@ -149,7 +149,7 @@ impl State {
     fn load(&self) -> Result<MutexGuard<'_, Seen>> {
         let mut seen = self.seen();
         if let Some(path) = self.path.as_ref().filter(|_| !seen.is_fresh) {
-            match File::open(path).and_then(|file| seen.catch_up(file)) {
+            match seen.catch_up(path) {
                 Err(error) if error.kind() == ErrorKind::NotFound => *seen = Seen::of(Vec::new()),
                 read => read.with_context(|| format!("cannot read {}", path.display()))?,
             }
@@ -164,9 +164,11 @@ impl Seen {
         Seen { content, ends, stamp: None, is_fresh: true }
     }
 
-    fn catch_up(&mut self, file: File) -> io::Result<()> {
-        let metadata = file.metadata()?;
-        if self.stamp.as_ref().is_none_or(|(stamp, _)| *stamp != entry::stamp(&metadata)) {
+    fn catch_up(&mut self, path: &Path) -> io::Result<()> {
+        let is_unchanged = |(stamp, _): &(u64, File)| path.metadata().is_ok_and(|now| entry::stamp(&now) == *stamp);
+        if !self.stamp.as_ref().is_some_and(is_unchanged) {
+            let file = File::open(path)?;
+            let metadata = file.metadata()?;
             let mut content = Vec::with_capacity(metadata.len() as usize + SLACK);
             (&file).take(metadata.len()).read_to_end(&mut content)?;
             *self = Seen::of(content);

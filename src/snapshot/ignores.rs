@@ -15,11 +15,10 @@ use crate::{
 const CACHES: [&str; 3] = ["node_modules", ".venv", "__pycache__"];
 const CACHE_MARKS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
-/// What has been read of the rules so far.
+/// What git has been asked so far.
 #[derive(Default)]
 pub(super) struct Ignores {
     /// By the repository's top.
-    outer: HashMap<PathBuf, Rules>,
     tracked: HashMap<PathBuf, BTreeSet<Key>>,
 }
 
@@ -33,23 +32,17 @@ pub(super) struct Judge {
     is_covered: bool,
 }
 
-impl Ignores {
-    /// The rules that come from above the checkout's own files.
-    pub fn stamp(&mut self, root: &Path) -> u64 {
-        self.judge(root, root).rules.stamp()
-    }
-
-    pub fn judge(&mut self, root: &Path, directory: &Path) -> Judge {
+impl Judge {
+    pub fn of(root: &Path, directory: &Path) -> Judge {
         let top = git::top(directory).unwrap_or(root);
-        let judge = self.judge_from(top, directory);
+        let judge = Judge::from_top(top, directory);
         // A repository that ignores the whole project, as one of dotfiles may, has no say about the files in it.
-        let stands_apart = judge.is_covered && !top.starts_with(root) && self.judge_from(top, root).is_covered;
-        if stands_apart { self.judge_from(root, directory) } else { judge }
+        let stands_apart = judge.is_covered && !top.starts_with(root) && Judge::from_top(top, root).is_covered;
+        if stands_apart { Judge::from_top(root, directory) } else { judge }
     }
 
-    fn judge_from(&mut self, top: &Path, directory: &Path) -> Judge {
-        let mut rules = self.outer.entry(top.to_owned()).or_insert_with(|| Rules::outer(top)).clone();
-        let (mut path, mut is_covered) = (Key::new(), false);
+    fn from_top(top: &Path, directory: &Path) -> Judge {
+        let (mut rules, mut path, mut is_covered) = (Rules::outer(top), Key::new(), false);
         rules.enter(top, "");
         for name in directory.strip_prefix(top).unwrap_or(directory) {
             path.extend(key_of(name.as_ref()));
@@ -60,6 +53,21 @@ impl Ignores {
         Judge { top: top.to_owned(), directory: path, rules, is_covered }
     }
 
+    /// A number that differs when the rules do.
+    pub fn stamp(&self) -> u64 {
+        self.rules.stamp()
+    }
+
+    /// Whether it is left out, unless it is tracked.
+    pub fn covers(&self, name: &[u8], file: &Path, is_directory: bool) -> bool {
+        let is_worktree = || git_dir::own(file).is_some_and(|own| own.join("commondir").exists());
+        self.is_covered
+            || (name != b".gitignore" && self.rules.exclude(&show(&[&self.directory, name].concat()), || is_directory))
+            || (is_directory && (is_cache(file) || is_worktree()))
+    }
+}
+
+impl Ignores {
     /// A directory is tracked when anything in it is.
     pub fn is_tracked(&mut self, judge: &Judge, name: &[u8]) -> bool {
         let (top, path) = (&judge.top, [&judge.directory, name].concat());
@@ -69,16 +77,6 @@ impl Ignores {
         });
         let inside = [&path[..], b"/"].concat();
         tracked.contains(&path) || tracked.range(inside.clone()..).next().is_some_and(|next| next.starts_with(&inside))
-    }
-}
-
-impl Judge {
-    /// Whether it is left out, unless it is tracked.
-    pub fn covers(&self, name: &[u8], file: &Path, is_directory: bool) -> bool {
-        let is_worktree = || git_dir::own(file).is_some_and(|own| own.join("commondir").exists());
-        self.is_covered
-            || (name != b".gitignore" && self.rules.exclude(&show(&[&self.directory, name].concat()), || is_directory))
-            || (is_directory && (is_cache(file) || is_worktree()))
     }
 }
 

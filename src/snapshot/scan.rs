@@ -91,7 +91,7 @@ impl Store {
         if reach == Reach::Whole {
             self.follow_index();
         }
-        let rules = entry::mix(self.ignores.stamp(&root), self.facts.exceptions);
+        let rules = entry::mix(Judge::of(&root, &root).stamp(), self.facts.exceptions);
         let (is_whole, is_named) = (reach != Reach::Named, named.contains(&b""[..]));
         let young_since = SystemTime::now().duration_since(UNIX_EPOCH)?.saturating_sub(YOUNG);
         let touched = if reach == Reach::Whole { self.touched()? } else { None };
@@ -227,7 +227,7 @@ impl Scan<'_> {
         let is_off_limits = ignores::is_off_limits(name, &file, &self.store.directory);
         let is_left_out = || {
             let Store { ignores, root, .. } = &mut *self.store;
-            let judge = judge.get_or_insert_with(|| ignores.judge(root, directory));
+            let judge = judge.get_or_insert_with(|| Judge::of(root, directory));
             judge.covers(name, &file, state.is_directory())
                 && (was_ignored.is_some() || !ignores.is_tracked(judge, name))
         };

@@ -59,6 +59,8 @@ pub struct Store {
     pub(super) project: Project,
     pub(super) secrets: Secrets,
     pub(super) facts: Facts,
+    /// As they were when the open transaction began.
+    committed: Facts,
     pub(super) ignores: Ignores,
     /// After `database`, so that it is released last.
     _lock: Lock,
@@ -84,6 +86,27 @@ pub(super) struct Facts {
     pub policy: String,
 }
 
+struct Place {
+    /// With links resolved.
+    root: PathBuf,
+    directory: PathBuf,
+    has_store: bool,
+}
+
+impl Place {
+    fn of(project: &Project, root: &Path) -> Result<Place> {
+        ensure!(project.settings.is_on("features.undo"), "features.undo is off");
+        let root = paths::resolve(root);
+        ensure!(root.parent().is_some(), "the project is the whole file system");
+        let home = Store::home().context("neither XDG_STATE_HOME nor HOME is set")?;
+        let directory = home.join(&text::sha256(entry::name_bytes(root.as_os_str()))[..24]);
+        let has_store = directory.join(DATABASE).exists();
+        let holds_home = || env::home_dir().is_some_and(|home| paths::resolve(&home).starts_with(&root));
+        ensure!(has_store || !holds_home(), "the project is the home directory, or holds it");
+        Ok(Place { root, directory, has_store })
+    }
+}
+
 impl Store {
     /// The directory of all this user's stores.
     pub fn home() -> Option<PathBuf> {
@@ -92,35 +115,31 @@ impl Store {
 
     /// Where the store of the checkout at `root` belongs, or why it has none.
     pub fn place(project: &Project, root: &Path) -> Result<PathBuf> {
-        ensure!(project.settings.is_on("features.undo"), "features.undo is off");
-        let root = paths::resolve(root);
-        ensure!(root.parent().is_some(), "the project is the whole file system");
-        let holds_home = env::home_dir().is_some_and(|home| paths::resolve(&home).starts_with(&root));
-        ensure!(!holds_home, "the project is the home directory, or holds it");
-        let home = Store::home().context("neither XDG_STATE_HOME nor HOME is set")?;
-        Ok(home.join(&text::sha256(entry::name_bytes(root.as_os_str()))[..24]))
+        Ok(Place::of(project, root)?.directory)
     }
 
     /// Opens, and if need be creates, the store of the checkout at `root`.
     pub fn open(project: &Project, root: &Path, secrets: Secrets) -> Result<Store> {
-        let directory = Store::place(project, root)?;
-        entry::create_private_directory(&directory)
-            .with_context(|| format!("cannot create {}", directory.display()))?;
-        Store::at(directory, project, root, secrets)
+        let place = Place::of(project, root)?;
+        if !place.has_store {
+            entry::create_private_directory(&place.directory)
+                .with_context(|| format!("cannot create {}", place.directory.display()))?;
+        }
+        Store::at(place, project, secrets)
     }
 
     /// `None` when snapshots are off, or none was ever taken.
     pub fn existing(project: &Project, root: &Path, secrets: Secrets) -> Result<Option<Store>> {
-        let directory = Store::place(project, root).ok().filter(|directory| directory.join(DATABASE).exists());
-        directory.map(|directory| Store::at(directory, project, root, secrets)).transpose()
+        let place = Place::of(project, root).ok().filter(|place| place.has_store);
+        place.map(|place| Store::at(place, project, secrets)).transpose()
     }
 
-    fn at(directory: PathBuf, project: &Project, root: &Path, secrets: Secrets) -> Result<Store> {
+    fn at(Place { root, directory, .. }: Place, project: &Project, secrets: Secrets) -> Result<Store> {
         let _lock = lock(&directory)?;
         let file = directory.join(DATABASE);
         let (database, facts) = connect(&file).with_context(|| format!("cannot use {}", file.display()))?;
-        let (root, project, ignores) = (paths::resolve(root), project.clone(), Ignores::default());
-        Ok(Store { database, root, directory, project, secrets, facts, ignores, _lock })
+        let (project, ignores) = (project.clone(), Ignores::default());
+        Ok(Store { database, root, directory, project, secrets, facts, committed: Facts::default(), ignores, _lock })
     }
 
     /// After `error`, moves a damaged store out of the way, so that the next call starts a new one. Returns where to.
@@ -138,23 +157,34 @@ impl Store {
         if !self.database.is_autocommit() {
             return work(self);
         }
-        let facts = self.facts.clone();
+        let result = self.tentatively(work)?;
+        self.commit().map(|()| result)
+    }
+
+    /// As `atomically`, but nothing is stored before `commit`.
+    pub fn tentatively<T>(&mut self, work: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
+        self.committed = self.facts.clone();
         self.database.execute_batch("BEGIN")?;
-        let done = work(self).and_then(|result| {
-            if self.facts != facts {
+        work(self).inspect_err(|_| self.roll_back())
+    }
+
+    pub fn commit(&mut self) -> Result<()> {
+        let write = || {
+            if self.facts != self.committed {
                 self.execute("UPDATE facts SET json = ?", [serde_json::to_string(&self.facts)?])?;
             }
-            self.database.execute_batch("COMMIT")?;
-            if self.facts.scanned_at != facts.scanned_at {
-                let _ = fs::remove_file(self.directory.join(super::GAP));
-            }
-            Ok(result)
-        });
-        if done.is_err() {
-            let _ = self.database.execute_batch("ROLLBACK");
-            self.facts = facts;
+            anyhow::Ok(self.database.execute_batch("COMMIT")?)
+        };
+        write().inspect_err(|_| self.roll_back())?;
+        if self.facts.scanned_at != self.committed.scanned_at {
+            let _ = fs::remove_file(self.directory.join(super::GAP));
         }
-        done
+        Ok(())
+    }
+
+    fn roll_back(&mut self) {
+        let _ = self.database.execute_batch("ROLLBACK");
+        self.facts = self.committed.clone();
     }
 
     /// Makes all that is stored so far survive a power cut. Call it before files are destroyed.

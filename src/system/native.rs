@@ -76,3 +76,21 @@ pub fn seal(file: &Path) -> io::Result<()> {
     std::os::unix::fs::PermissionsExt::set_mode(&mut permissions, 0o400);
     fs::set_permissions(file, permissions)
 }
+
+/// Linux may queue a new thread behind the one that made it, for longer than a hook call lasts. It stays free to move.
+pub fn start_on_another_core(_thread: &std::thread::JoinHandle<()>) {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code)]
+    // SAFETY: zeros are an empty set, each call stays within its size, and a thread with a handle has a valid id.
+    unsafe {
+        let (thread, size) =
+            (std::os::unix::thread::JoinHandleExt::as_pthread_t(_thread), size_of::<libc::cpu_set_t>());
+        let (mut all, own): (libc::cpu_set_t, _) = (std::mem::zeroed(), libc::sched_getcpu());
+        if (0..libc::CPU_SETSIZE).contains(&own) && libc::sched_getaffinity(0, size, &mut all) == 0 {
+            let mut others = all;
+            libc::CPU_CLR(own as usize, &mut others);
+            libc::pthread_setaffinity_np(thread, size, &others);
+            libc::pthread_setaffinity_np(thread, size, &all);
+        }
+    }
+}

@@ -75,6 +75,9 @@ pub fn normalize(base: &Path, path: impl AsRef<Path>) -> PathBuf {
 /// Where an absolute path really leads, also when its last parts do not exist yet or a link dangles.
 pub fn resolve(path: &Path) -> PathBuf {
     const MAX_LINKS: usize = 16;
+    if let Ok(real) = real(path) {
+        return real;
+    }
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         let Some((existing, rest)) = split_existing(&path) else { break };

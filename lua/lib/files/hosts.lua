@@ -7,13 +7,14 @@ local M = {}
 
 ---@type table<hosts.Field, string[]>
 local gathered = {}
-local hosts = mewkit.hosts.list()
+---@type mewkit.Host[]?
+local hosts
 
 ---@param field hosts.Field
 ---@return string[] entries In lower case.
 function M.all(field)
   if not gathered[field] then
-    gathered[field] = {}
+    gathered[field], hosts = {}, hosts or mewkit.hosts.list()
     for _, host in ipairs(hosts) do
       for _, entry in ipairs(host[field]) do
         table.insert(gathered[field], entry:lower())

@@ -16,6 +16,8 @@ const INSTRUCTIONS_BETWEEN_LOOKS: u32 = 20_000;
 
 pub struct Vm {
     pub lua: Lua,
+    /// Takes a list of `mewkit`'s topics and one of shipped modules, which otherwise wait for their first use.
+    pub load_ahead: Function,
 }
 
 impl Vm {
@@ -36,10 +38,8 @@ impl Vm {
             })
         })?;
         let is_shipped = lua.create_function(|_, Text(name)| Ok(Script::library(&name).is_some()))?;
-        let vm = Vm { lua };
-        vm.built_in("lua/engine/sandbox.lua")?.call::<()>((find_module, open_topic, is_shipped))?;
-
-        Ok(vm)
+        let load_ahead = built_in(&lua, "lua/engine/sandbox.lua")?.call((find_module, open_topic, is_shipped))?;
+        Ok(Vm { lua, load_ahead })
     }
 
     /// For the scripts of `layer`, whose modules `require` finds before the built-in ones.
@@ -60,7 +60,7 @@ impl Vm {
     }
 
     pub fn built_in(&self, path: &str) -> mlua::Result<Function> {
-        Script::built_in(path.to_owned()).ok_or(mlua::Error::runtime(format!("no {path}")))?.compile(&self.lua)
+        built_in(&self.lua, path)
     }
 
     /// Runs a script's code as `call`. What the state already holds, such as a large event, is not charged to it.
@@ -71,6 +71,10 @@ impl Vm {
         self.lua.set_memory_limit(0)?;
         result
     }
+}
+
+fn built_in(lua: &Lua, path: &str) -> mlua::Result<Function> {
+    Script::built_in(path.to_owned()).ok_or_else(|| mlua::Error::runtime(format!("no {path}")))?.compile(lua)
 }
 
 /// The innermost line that is a script's own.

@@ -16,6 +16,7 @@ use crate::{
     api::{self, Trace, Watch},
     engine::Entry,
     hook::Lane,
+    system::native,
 };
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);
@@ -29,6 +30,11 @@ static SPARE: OnceLock<Mutex<Option<Thread>>> = OnceLock::new();
 
 #[derive(Default)]
 pub struct Worker(Option<Thread>);
+
+pub struct Started<T> {
+    thread: Thread,
+    result: mpsc::Receiver<T>,
+}
 
 /// What lives on the worker's thread.
 pub struct Runtime {
@@ -50,7 +56,15 @@ impl Worker {
     /// For a process that serves one call. `job` starts at once, and from then on the engine and the commands that it
     /// calls take turns with that one thread.
     pub fn warm_up(job: impl FnOnce(&mut Runtime) + Send + 'static) {
-        SPARE.get_or_init(|| spawn(Box::new(job)).ok().into());
+        let start = || spawn(Box::new(job)).inspect(|(_, thread)| native::start_on_another_core(thread));
+        SPARE.get_or_init(|| start().ok().map(|(queue, _)| queue).into());
+    }
+
+    /// Gives that thread more to do, if it is not in use.
+    pub fn meanwhile(job: impl FnOnce(&mut Runtime) + Send + 'static) {
+        if let Some(Some((jobs, _))) = spare().as_deref() {
+            let _ = jobs.send(Box::new(job));
+        }
     }
 
     /// Leaves its thread, with the modules that are loaded there, to the next that needs one.
@@ -61,13 +75,24 @@ impl Worker {
     }
 
     pub fn run<T: Send + 'static>(&mut self, job: impl FnOnce(&mut Runtime) -> T + Send + 'static) -> Result<T, Lost> {
+        self.start(job).and_then(|started| self.finish(started))
+    }
+
+    pub fn start<T: Send + 'static>(
+        &mut self,
+        job: impl FnOnce(&mut Runtime) -> T + Send + 'static,
+    ) -> Result<Started<T>, Lost> {
         let (done, result) = mpsc::sync_channel(1);
         let job: Job = Box::new(move |runtime| drop(done.send(job(runtime))));
-        let (jobs, watch) = match self.0.take().or_else(|| spare()?.take()) {
+        let thread = match self.0.take().or_else(|| spare()?.take()) {
             Some((jobs, watch)) => jobs.send(job).map(|()| (jobs, watch)).map_err(|error| error.to_string()),
-            None => spawn(job).map_err(|error| format!("cannot start a thread: {error}")),
-        }
-        .map_err(Lost::Failed)?;
+            None => spawn(job).map(|(queue, _)| queue).map_err(|error| format!("cannot start a thread: {error}")),
+        };
+        Ok(Started { thread: thread.map_err(Lost::Failed)?, result })
+    }
+
+    /// Waits for the job, and stops it if it has overrun.
+    pub fn finish<T>(&mut self, Started { thread: (jobs, watch), result }: Started<T>) -> Result<T, Lost> {
         loop {
             match result.recv_timeout(LOOK_EVERY) {
                 Ok(value) => {
@@ -87,14 +112,14 @@ fn spare() -> Option<MutexGuard<'static, Option<Thread>>> {
     SPARE.get()?.lock().ok()
 }
 
-fn spawn(first: Job) -> std::io::Result<Thread> {
+fn spawn(first: Job) -> std::io::Result<(Thread, thread::JoinHandle<()>)> {
     let ((jobs, queue), watch) = (mpsc::channel::<Job>(), Arc::<Watch>::default());
     let shared = watch.clone();
-    thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+    let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let mut runtime = Runtime { watch: shared, shared: None, built_in_handlers: HashMap::new(), defaults: None };
         [first].into_iter().chain(queue).for_each(|job| job(&mut runtime));
     })?;
-    Ok((jobs, watch))
+    Ok(((jobs, watch), thread))
 }
 
 impl Runtime {

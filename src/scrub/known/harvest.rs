@@ -236,12 +236,15 @@ fn is_user(name: &str, start: &str) -> bool {
 /// Default words and perhaps a count from one, as in `postgres123`.
 fn is_default(text: &str) -> bool {
     let (stem, count) = text.split_at(text.trim_end_matches(|c: char| c.is_ascii_digit()).len());
-    // Any word that ends in `password` is a keyword: with a count, that is someone's own choice.
-    let is_known = |word| is_among(word, DEFAULT_WORDS) || (count.is_empty() && names::is_keyword(word));
+    let is_listed = |word: &[u8]| is_among(word, DEFAULT_WORDS);
+    if count.is_empty() {
+        let is_plain = stem.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-.:/ ".contains(&byte));
+        return is_plain && looks::parts(stem.as_bytes()).all(|word| is_listed(word) || names::is_keyword(word));
+    }
+    // Anything more, as in `MyPassword123`, is someone's own choice.
     !stem.is_empty()
         && "1234567890".starts_with(count)
-        && stem.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-.:/ ".contains(&byte))
-        && looks::parts(stem.as_bytes()).all(is_known)
+        && stem.split_terminator(['_', '-']).map(str::as_bytes).all(is_listed)
 }
 
 /// A PEM block or its first line, rather than a password with a header in it: no word stands outside its markers.

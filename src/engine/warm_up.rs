@@ -1,0 +1,76 @@
+//! What the worker does on another core while the caller reads its input and takes a snapshot.
+
+use super::{
+    dispatch::handler_of,
+    manifest::Manifest,
+    runtime::{Runtime, Worker},
+    script::Script,
+};
+use crate::hook::{self, Event, Lane};
+
+/// The built-in Lua that an edit tool's call reaches. A list that is out of date costs only speed.
+struct Reached {
+    topics: &'static str,
+    handlers: &'static str,
+    modules: &'static str,
+}
+
+const BEFORE_EDIT: Reached = Reached {
+    topics: "config env fs git glob hosts json path redaction state text",
+    handlers: "privacy-block secret-values self-protection destructive gate-enforcement",
+    modules: "among destructive.losses files.has-any files.home files.hosts files.kind gates.approvals gates.contracts \
+        gates.drafts gates.plans gates.progress gates.receipt gates.source-writes gates.switch gates.workplace modes \
+        privacy.protected privacy.reach privacy.secret-files privacy.staging privacy.vaults protection.snapshots \
+        protection.zones",
+};
+
+const AFTER_EDIT: Reached = Reached {
+    topics: "config fs git glob hosts path secrets state text time",
+    handlers: "model-detector verification-tracker tdd-red-gate post-write build-verify loop-detection \
+        learning-observer auto-checkpoint",
+    modules: "among build.baseline build.checkers build.jobs build.moves build.output build.pending build.report \
+        build.verify checks.call checks.content checks.loops checks.own checks.record checks.repeats checks.scratch \
+        checks.tdd checks.track files.by-product files.has-any files.hosts files.kind files.nearest modes \
+        session.activity session.edited-files session.lessons session.models unsafe.choice unsafe.rules unsafe.written",
+};
+
+/// For a process that serves one call. It sets Lua up and reads the built-in manifest.
+pub fn warm_up(lane: Lane) {
+    Worker::warm_up(move |runtime| runtime.defaults = Manifest::defaults(runtime, lane).ok().map(|all| (lane, all)));
+}
+
+/// Loads ahead what the scripts for `event` will need. What fails here is tried again, and reported, in its turn.
+pub fn expect(lane: Lane, event: &Event) {
+    let reached = match (lane, event.name.as_str()) {
+        _ if event.command.is_some() || event.edits.is_empty() => return,
+        (Lane::Guard, hook::BEFORE_TOOL) => BEFORE_EDIT,
+        (Lane::Run, hook::AFTER_TOOL) => AFTER_EDIT,
+        _ => return,
+    };
+    Worker::meanwhile(move |runtime| drop(reached.load(runtime, lane)));
+}
+
+impl Reached {
+    fn load(&self, runtime: &mut Runtime, lane: Lane) -> mlua::Result<()> {
+        let vm = runtime.shared_vm()?;
+        let modules = self.modules.split(' ').map(|name| ["lib.", name].concat());
+        vm.load_ahead.call::<()>((Vec::from_iter(self.topics.split(' ')), Vec::from_iter(modules)))?;
+        self.handlers.split(' ').try_for_each(|name| {
+            let (script, _) = Script::handler(&[], lane, name).map_err(mlua::Error::runtime)?;
+            handler_of(runtime, &vm.lua, &script).map(drop)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn all_that_is_listed_exists_and_loads_outside_a_call() {
+        for (lane, reached) in [(Lane::Guard, BEFORE_EDIT), (Lane::Run, AFTER_EDIT)] {
+            let loaded = Worker::default().run(move |runtime| reached.load(runtime, lane).map_err(|it| it.to_string()));
+            assert_eq!(loaded.ok(), Some(Ok(())));
+        }
+    }
+}
