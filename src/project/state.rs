@@ -43,6 +43,8 @@ struct Seen {
     ends: Vec<usize>,
     /// The file's stamp, if any further write must change it. The file is kept open, so that no other gets its number.
     stamp: Option<(u64, File)>,
+    /// That file was opened for an append.
+    is_writable: bool,
     is_fresh: bool,
 }
 
@@ -134,7 +136,9 @@ impl State {
         let Some((path, _)) = disk else { return Ok(()) };
         let mut append = || {
             // Whatever is left of an unfinished line stays behind this one, still unfinished.
-            let mut file = OpenOptions::new().write(true).open(path)?;
+            let kept = seen.stamp.take().filter(|_| seen.is_writable).map(|(_, file)| file);
+            let mut file = kept.map_or_else(|| OpenOptions::new().write(true).open(path), Ok)?;
+            seen.is_writable = true;
             file.seek(SeekFrom::Start(end as u64))?;
             file.write_all(&seen.content[end..])?;
             file.metadata().map(|metadata| seen.note_stamp(file, &metadata))
@@ -161,7 +165,7 @@ impl State {
 impl Seen {
     fn of(content: Vec<u8>) -> Seen {
         let ends = memchr::memchr_iter(b'\n', &content).map(|index| index + 1).collect();
-        Seen { content, ends, stamp: None, is_fresh: true }
+        Seen { content, ends, stamp: None, is_writable: false, is_fresh: true }
     }
 
     fn catch_up(&mut self, path: &Path) -> io::Result<()> {

@@ -43,6 +43,19 @@ const HARMLESS_PREFIXES: &[&str] = &[
 /// What vendors put in a prefix to tell their keys apart.
 const STAGES: &[&str] = &["prod", "production", "test", "sandbox", "dev", "stg", "staging"];
 
+/// The stretches without a space in which a token has room. Most of code and prose is passed over unread.
+pub fn long_enough(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        while let Some(space) = text.get(start..start + SHORTEST)?.iter().rposition(|byte| *byte <= b' ') {
+            start += space + 1;
+        }
+        let stretch = start..start + run(&text[start..], |byte| byte > b' ');
+        start = stretch.end;
+        Some(stretch)
+    })
+}
+
 /// Adds the tokens that start in `word`, and returns where to go on.
 pub fn find(text: &[u8], word: Range<usize>, found: &mut Vec<Secret>) -> usize {
     if run(window(text, word.start, SHORTEST), |byte| byte > b' ') < SHORTEST {

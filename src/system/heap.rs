@@ -6,6 +6,7 @@
 
 use std::{
     alloc::{GlobalAlloc, Layout, System},
+    cell::Cell,
     ptr,
     sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed},
 };
@@ -13,11 +14,18 @@ use std::{
 const HUGE_PAGE: usize = 2 << 20;
 /// Small blocks are cut from this much memory, which is never taken back. After that they come from `malloc` too.
 const ARENA_BYTES: usize = 1 << 20;
+/// A thread takes so much of it at a time, so that two cores share no counter and no cache line.
+const SHARE_BYTES: usize = ARENA_BYTES / 64;
 const LARGEST_SMALL_BLOCK: usize = 1024;
 const ALIGNMENT: usize = 16;
 
 #[global_allocator]
 pub static HEAP: Heap = Heap::unprepared();
+
+thread_local! {
+    /// What is left of this thread's share, as offsets into the arena.
+    static SHARE: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
+}
 
 pub struct Heap {
     arena: AtomicPtr<u8>,
@@ -58,6 +66,18 @@ impl Heap {
         }
     }
 
+    /// Where in the arena a new block starts.
+    fn cut(&self, size: usize) -> Option<usize> {
+        let (mut start, mut end) = SHARE.get();
+        if start + size > end || self.arena.load(Relaxed).is_null() {
+            let take = |used| (used < ARENA_BYTES).then_some(used + SHARE_BYTES);
+            start = self.used.try_update(Relaxed, Relaxed, take).ok()?;
+            end = start + SHARE_BYTES;
+        }
+        SHARE.set((start + size, end));
+        Some(start)
+    }
+
     fn is_in_arena(&self, block: *mut u8) -> bool {
         let arena = self.arena.load(Relaxed);
         !arena.is_null() && block.addr().wrapping_sub(arena.addr()) < ARENA_BYTES
@@ -67,15 +87,11 @@ impl Heap {
 // SAFETY: each part of the arena is handed out once, aligned, and all other blocks are the system's.
 unsafe impl GlobalAlloc for Heap {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if layout.size() <= LARGEST_SMALL_BLOCK && layout.align() <= ALIGNMENT && self.used.load(Relaxed) < ARENA_BYTES
-        {
-            let size = layout.size().next_multiple_of(ALIGNMENT);
-            let start = self.used.fetch_add(size, Relaxed);
-            if start + size <= ARENA_BYTES {
-                return unsafe { self.arena.load(Relaxed).add(start) };
-            }
+        let is_small = layout.size() <= LARGEST_SMALL_BLOCK && layout.align() <= ALIGNMENT;
+        match is_small.then(|| self.cut(layout.size().next_multiple_of(ALIGNMENT))).flatten() {
+            Some(start) => unsafe { self.arena.load(Relaxed).add(start) },
+            None => unsafe { System.alloc(layout) },
         }
-        unsafe { System.alloc(layout) }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {

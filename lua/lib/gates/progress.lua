@@ -81,7 +81,7 @@ end
 ---@param event mewkit.Event
 ---@return string? ended The plan's path.
 function M.end_on_other_branch(event)
-  local given = approvals.current(event)
+  local given = approvals.all("reviews")[1] and approvals.current(event)
   local commits = given and not given.done and commits_of(given, event.root)
   if given and commits and is_ticked_on_other_branch(given, commits) then
     approvals.finish(given, commits)

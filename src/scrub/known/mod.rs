@@ -189,9 +189,13 @@ pub fn by_pattern(text: &[u8]) -> Vec<Hit> {
     }
     let (mut found, mut resume) = (key_blocks::find(text), 0);
     found.extend(urls::find(text));
-    for word in looks::words(text) {
-        if word.end > resume {
-            resume = tokens::find(text, word.start.max(resume)..word.end, &mut found);
+    for stretch in tokens::long_enough(text) {
+        for word in
+            looks::words(&text[stretch.clone()]).map(|word| stretch.start + word.start..stretch.start + word.end)
+        {
+            if word.end > resume {
+                resume = tokens::find(text, word.start.max(resume)..word.end, &mut found);
+            }
         }
     }
     found.retain(|secret| !OPEN_FORMATS.contains(&secret.kind));
