@@ -16,7 +16,7 @@ pub use command::{call_command, try_options};
 pub use inspect::{Handler, Inventory, inspect};
 pub use manifest::{Entry, FIRM_GUARDS};
 pub use script::Script;
-pub use warm_up::{expect, warm_up};
+pub use warm_up::warm_up;
 
 pub use crate::project::layers::MANIFEST_FILE;
 

@@ -1,12 +1,16 @@
 //! What the worker does on another core while the caller reads its input and takes a snapshot.
 
 use super::{
-    dispatch::handler_of,
+    Engine,
+    dispatch::{Setup, handler_of},
     manifest::Manifest,
     runtime::{Runtime, Worker},
     script::Script,
 };
-use crate::hook::{self, Event, Lane};
+use crate::{
+    git::{self, gitignore::Rules},
+    hook::{self, Event, Lane},
+};
 
 /// The built-in Lua that an edit tool's call reaches. A list that is out of date costs only speed.
 struct Reached {
@@ -39,15 +43,23 @@ pub fn warm_up(lane: Lane) {
     Worker::warm_up(move |runtime| runtime.defaults = Manifest::defaults(runtime, lane).ok().map(|all| (lane, all)));
 }
 
-/// Loads ahead what the scripts for `event` will need. What fails here is tried again, and reported, in its turn.
-pub fn expect(lane: Lane, event: &Event) {
-    let reached = match (lane, event.name.as_str()) {
-        _ if event.command.is_some() || event.edits.is_empty() => return,
-        (Lane::Guard, hook::BEFORE_TOOL) => BEFORE_EDIT,
-        (Lane::Run, hook::AFTER_TOOL) => AFTER_EDIT,
-        _ => return,
-    };
-    Worker::meanwhile(move |runtime| drop(reached.load(runtime, lane)));
+impl Engine {
+    /// Loads ahead what the scripts for `event` will need. What fails here is tried again, and reported, in its turn.
+    pub fn expect(&self, event: &Event) {
+        let Setup { project, world, lane, .. } = &self.setup;
+        let reached = match (lane, event.name.as_str()) {
+            _ if event.command.is_some() || event.edits.is_empty() => return,
+            (Lane::Guard, hook::BEFORE_TOOL) => BEFORE_EDIT,
+            (Lane::Run, hook::AFTER_TOOL) => AFTER_EDIT,
+            _ => return,
+        };
+        let (lane, root, state) = (*lane, event.root.clone(), world.state(project, *lane, Some(event.session())));
+        Worker::meanwhile(move |runtime| {
+            git::top(&root).map(Rules::outer);
+            let _ = reached.load(runtime, lane);
+            state.read_ahead();
+        });
+    }
 }
 
 impl Reached {

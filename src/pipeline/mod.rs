@@ -63,7 +63,7 @@ impl Pipeline {
         if self.lane == Lane::Guard {
             require_a_subject(&event)?;
         }
-        engine::expect(self.lane, &event);
+        self.engine.expect(&event);
         let (project, world) = (self.project.clone(), self.world.clone());
         let turn = Turn::begin(&project, &world, self.lane, host, &mut event);
         changes::work_out(&mut event, &self.project);

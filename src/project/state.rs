@@ -95,6 +95,11 @@ impl State {
         self.seen().is_fresh = false;
     }
 
+    /// Reads the file now, so that the next `get` need only see that it is unchanged.
+    pub fn read_ahead(&self) {
+        let _ = self.load().map(|mut seen| seen.is_fresh = false);
+    }
+
     /// Locks, changes and saves one key, for callers that run no foreign code in `change`.
     pub fn update(&self, project: &Project, key: &str, change: impl FnOnce(&Value) -> Value) -> Result<Value> {
         let lock = self.lock_name().map(|name| project.lock(name)).transpose()?;
