@@ -29,9 +29,8 @@ mod text;
 mod usage;
 mod wiki;
 
-pub use system::prepare_heap;
-
 /// Runs the `mewkit` command with this process's arguments.
 pub fn main() -> std::process::ExitCode {
+    system::prepare_heap();
     cli::main()
 }

@@ -116,3 +116,38 @@ fn no_project_script_or_manifest_reaches_the_guards() {
     project.run(&write);
     assert_has(project.guard(&write).block(), &["@@GATE_BLOCK@@"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_reply_that_nobody_reads_harms_nothing() {
+    let project = Scratch::new();
+    project.manifest("{ name = 'count', on = 'UserPromptSubmit' }").handler(
+        "count",
+        "return 'call ' .. mewkit.state.update('calls-seen', function(calls) return (calls or 0) + 1 end)",
+    );
+    let payload = project.prompt("hello");
+    assert_has(project.run(&payload).context(), &["call 1"]);
+
+    let mut unread = common::start(&mut project.command(&["run", "UserPromptSubmit"]));
+    drop(unread.stdout.take());
+    common::finish(unread, payload.to_string()).ok();
+    let mut closed = project.program("sh");
+    closed.args(["-c", "exec mewkit run UserPromptSubmit >&- 2>&-"]);
+    common::finish(common::start(&mut closed), payload.to_string()).ok();
+
+    assert_has(project.run(&payload).context(), &["call 4"]);
+    assert_eq!(project.read(".meowkit/telemetry/journal.jsonl").lines().count(), 4);
+    assert!(!project.read(".meowkit/state/sessions/s1.run.state").contains("call 3"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_handlers_program_may_use_every_core() {
+    let project = Scratch::new();
+    project
+        .manifest("{ name = 'cores', on = 'UserPromptSubmit', permissions = { exec = true } }")
+        .handler("cores", "return mewkit.process.run({ 'cat', '/proc/self/status' }).stdout");
+    let own = std::fs::read_to_string("/proc/self/status").unwrap();
+    let allowed = own.lines().find(|line| line.starts_with("Cpus_allowed_list")).unwrap();
+    assert!(project.run(&project.prompt("hello")).context().lines().any(|line| line == allowed));
+}

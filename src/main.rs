@@ -1,4 +1,0 @@
-fn main() -> std::process::ExitCode {
-    mewkit::prepare_heap();
-    mewkit::main()
-}
