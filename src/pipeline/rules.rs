@@ -264,9 +264,7 @@ impl Pipeline {
         let saved = |hash| {
             let store = Store::existing(&self.project, checkout?, self.world.snapshots?).ok()??;
             let kind = snapshot::Kind::File;
-            store
-                .content(&snapshot::State { kind, mode: 0, size: 0, hash, unsaved: None, birth: None, written: None })
-                .ok()
+            store.content(&snapshot::State { kind, mode: 0, size: 0, hash, unsaved: None, birth: None }).ok()
         };
         match earlier {
             Earlier::Absent => Side::Absent,

@@ -1,10 +1,6 @@
 //! What a file or a directory keeps when it is moved or written to, and a copy does not have.
 
-use std::{
-    fs::Metadata,
-    num::NonZeroU64,
-    time::{SystemTime, UNIX_EPOCH},
-};
+use std::{fs::Metadata, num::NonZeroU64, time::UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +10,7 @@ use crate::system::entry;
 const SERIAL_BITS: u32 = 20;
 
 /// When it was made, in milliseconds, above some bits that tell it from others of that moment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Birth(NonZeroU64);
 
 pub(super) fn directory_birth(state: Option<State>) -> Option<Birth> {
@@ -24,16 +20,7 @@ pub(super) fn directory_birth(state: Option<State>) -> Option<Birth> {
 impl Birth {
     /// `None` where the file system does not say.
     pub(super) fn of(metadata: &Metadata) -> Option<Birth> {
-        Birth::at(metadata.created().ok()?, metadata)
-    }
-
-    /// Of a file's content, which keeps its time even in a move between file systems.
-    pub(super) fn of_content(metadata: &Metadata) -> Option<Birth> {
-        Birth::at(metadata.modified().ok()?, metadata)
-    }
-
-    fn at(time: SystemTime, metadata: &Metadata) -> Option<Birth> {
-        let made = time.duration_since(UNIX_EPOCH).ok().filter(|made| !made.is_zero())?;
+        let made = metadata.created().ok()?.duration_since(UNIX_EPOCH).ok().filter(|made| !made.is_zero())?;
         // Some file systems round down, by up to two seconds.
         let latest = made.as_millis() as u64 + if made.subsec_nanos() == 0 { 2_000 } else { 0 };
         let serial = entry::inode(metadata).unwrap_or(made.subsec_nanos().into());

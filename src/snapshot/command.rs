@@ -24,9 +24,6 @@ const GIT_READERS: &str = "add blame branch cat-file check-ignore config describ
 /// Those that put other content in it: bringing in other work, or throwing away what is not committed.
 const GIT_BRINGERS: &str = "am cherry-pick clone merge pull rebase revert stash submodule";
 const GIT_DISCARDERS: &str = "checkout checkout-index clean read-tree reset restore switch";
-/// Programs that take a file from its place only as the parser says. Many of them give a copy its original's time.
-const PLAIN: &str = "7z bsdtar bunzip2 bzip2 chmod cp cpio curl git gunzip gzip install ln mkdir mktemp mv rm rmdir \
-    rsync scp tar tee touch unxz unzip wget xz zstd";
 const MOST_UNCOMMITTED: usize = 10_000;
 const MOST_PATHSPECS: usize = 200;
 
@@ -98,12 +95,6 @@ fn moves_in(root: &Path, script: &Script) -> Vec<(Key, Birth)> {
     found
 }
 
-fn may_hide_move(command: &Command) -> bool {
-    let is_vague = command.program == "mv" && !command.unnamed_writes.is_empty();
-    let removes_sources = command.args.iter().any(|arg| arg.starts_with("--remove-s"));
-    !is_reader(command) && (is_vague || removes_sources || !among(PLAIN, &command.program))
-}
-
 impl Plan {
     /// For a line that does not only read. It runs git if the line destroys anything, so it must not hold the store.
     pub fn for_command(root: &Path, script: &Script) -> Plan {
@@ -116,8 +107,6 @@ impl Plan {
 
         let deletes = |write: &&Write| write.kind == WriteKind::Delete && write.path.symlink_metadata().is_ok();
         let deleted: Vec<Key> = keys(&mut script.writes.iter().filter(deletes).map(|write| &write.path));
-        let outside = script.writes.iter().filter(deletes).filter(|it| Store::key_in(root, &it.path).is_none());
-        let deletes_outside = outside.filter_map(|it| Birth::of(&it.path.symlink_metadata().ok()?)).min();
         let destroys = !deleted.is_empty() || !uncommitted.is_empty();
         if any(&|command| is_git(command, "commit stash")) {
             uncommitted.clear();
@@ -156,8 +145,6 @@ impl Plan {
             uncommitted,
             reflog: 0,
             moves_in: moves_in(root, script),
-            shows_moves: !script.opaque && !any(&may_hide_move),
-            deletes_outside,
         }
     }
 }

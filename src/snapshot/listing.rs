@@ -196,7 +196,7 @@ impl State {
         let unsaved = if why == 0 { None } else { Some(*WHYS.get(why - 1)?) };
         let (mode, size) = (u32::from_le_bytes(take(bytes)?), u64::from_le_bytes(take(bytes)?));
         let (hash, birth) = (take(bytes)?, if has_birth { Birth::decode(take(bytes)?) } else { None });
-        Some(State { kind: *KINDS.get(kind)?, mode, size, hash, unsaved, birth, written: None })
+        Some(State { kind: *KINDS.get(kind)?, mode, size, hash, unsaved, birth })
     }
 }
 
@@ -204,7 +204,6 @@ impl ToSql for State {
     fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
         let mut bytes = Vec::new();
         self.encode(&mut bytes);
-        bytes.extend(self.written.into_iter().flat_map(Birth::encode));
         bytes.to_sql(assign)
     }
 }
@@ -213,8 +212,7 @@ impl FromSql for State {
     fn column_result(value: ValueRef) -> FromSqlResult<State> {
         let mut bytes = value.as_blob()?;
         let has_birth = bytes.len() > BARE_STATE;
-        let state = State::decode(&mut bytes, has_birth).ok_or(FromSqlError::InvalidType)?;
-        Ok(State { written: take(&mut bytes).and_then(Birth::decode), ..state })
+        State::decode(&mut bytes, has_birth).ok_or(FromSqlError::InvalidType)
     }
 }
 

@@ -80,8 +80,6 @@ pub struct State {
     /// For a directory: some of what it holds was never listed.
     pub unsaved: Option<Why>,
     pub birth: Option<Birth>,
-    /// When a file was last written. A change keeps this, and the listing does not.
-    pub written: Option<Birth>,
 }
 
 #[derive(Clone, Debug)]
@@ -119,22 +117,21 @@ impl Why {
 
 impl State {
     const DIRECTORY: State =
-        State { kind: Kind::Directory, mode: 0o755, size: 0, hash: [0; 32], unsaved: None, birth: None, written: None };
+        State { kind: Kind::Directory, mode: 0o755, size: 0, hash: [0; 32], unsaved: None, birth: None };
 
     /// Before its content is read. `None` for what is no file, link or directory.
     fn unread(metadata: &Metadata) -> Option<State> {
         let (mode, mut hash, birth) = (entry::mode(metadata), Hash::default(), Birth::of(metadata));
         let kind = match metadata.file_type() {
             kind if kind.is_dir() => {
-                return Some(State { mode, birth, ..State::DIRECTORY });
+                return Some(State { kind: Kind::Directory, mode, size: 0, hash, unsaved: None, birth });
             }
             kind if kind.is_symlink() => Kind::Link,
             kind if kind.is_file() => Kind::File,
             _ => return None,
         };
         hash[..8].copy_from_slice(&entry::stamp(metadata).to_le_bytes());
-        let written = birth.and(Birth::of_content(metadata));
-        Some(State { kind, mode, size: metadata.len(), hash, unsaved: Some(Why::NotYet), birth, written })
+        Some(State { kind, mode, size: metadata.len(), hash, unsaved: Some(Why::NotYet), birth })
     }
 
     pub fn is_directory(&self) -> bool {

@@ -66,10 +66,6 @@ pub struct Plan {
     /// Where it moves something from outside the checkout, with that thing's birth.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub moves_in: Vec<(Key, Birth)>,
-    /// It runs nothing that could move in anything else.
-    pub shows_moves: bool,
-    /// The oldest thing that it deletes outside the checkout.
-    pub deletes_outside: Option<Birth>,
 }
 
 /// A step that may be given further changes.

@@ -176,8 +176,7 @@ fn what_a_script_moved_in_from_out_of_sight_stays_unless_forced() {
     );
     let_the_clock_tick();
     let work = [
-        "!mv data stuff; mv ~/far far; mv near moved",
-        "cp -p ~/copied copy",
+        "!mv data stuff; mv ~/far far; mv near moved; cp -p ~/copied copy",
         "!mv far further; cp moved near",
         "!touch -r dated ~/time; echo DATED >dated; touch -r ~/time dated; mv dated redated",
     ];
@@ -334,32 +333,6 @@ fn what_was_moved_out_and_back_in_is_not_foreign() {
     round_trip_of(setup, &["mv d ~/d", "echo more >>~/d/f", "mv ~/d d"]);
 }
 
-/// What `mv` does between file systems, on a machine that may have only one.
-const FAR_MOVE: &str = "!far() { cp -pR \"$1\" \"$2\"; rm -r \"$1\"; }";
-
-#[test]
-fn what_a_script_moved_in_from_another_file_system_stays_unless_forced() {
-    let scratch = project();
-    sh(
-        &scratch,
-        "mkdir ~/tree; echo old >over; for name in only edited over two tree/leaf; do echo $name >~/$name; done",
-    );
-    let_the_clock_tick();
-    let before = tree(&scratch);
-    let moves = format!("{FAR_MOVE}; for name in only edited over tree; do far ~/$name .; done");
-    let own = format!("{FAR_MOVE}; echo made >~/made; sleep 0.1; far ~/made .");
-    turn_of(
-        &scratch,
-        &[&moves, &own, "cp -p ~/two . && rm ~/two", "echo more | tee -a made >>edited", "mv only renamed"],
-    );
-    let mut expected = tree(&scratch);
-    expected.remove(Path::new("made"));
-    assert_has(&scratch.mewkit(&["undo", "--yes"]).failed(), &["moved here", "--force"]);
-    assert_tree(&scratch, &expected, "undo");
-    scratch.mewkit(&["undo", "--yes", "--force"]).ok();
-    assert_tree(&scratch, &before, "forced undo");
-}
-
 #[test]
 #[cfg_attr(target_os = "macos", ignore = "a file's creation time follows its modification time back")]
 fn what_was_copied_or_unpacked_with_its_old_time_is_removed() {
@@ -371,6 +344,9 @@ fn what_was_copied_or_unpacked_with_its_old_time_is_removed() {
         &["cp ~/p.tar ~/download.tar", "tar xf ~/download.tar && rm ~/download.tar"],
         &["cp -p ~/pkg/p own"],
         &["!cp -p own copy"],
+        &["tar xf ~/p.tar && sed s/o/O/ own >new && rm ~/p.tar"],
+        &["!cp -pR ~/pkg/. .; cp -p ~/pkg/p own"],
+        &["!touch -r own ~/time; echo changed >own; touch -r ~/time own"],
     ] {
         round_trip_of(setup, calls);
     }

@@ -46,18 +46,14 @@ impl Store {
 
         // What the turn moved out and back in has its copy.
         let is_saved = |birth: Birth| births.contains(&birth);
-        // A move between file systems, or `sed -i` after one, makes a new file. A plain command shows those.
-        let (mut named, mut plain) = (HashSet::new(), HashSet::new());
+        // A move between file systems, or `sed -i` after one, makes a new file. Only the command shows those.
+        let mut named = HashSet::new();
         for step in HashSet::<i64>::from_iter(changes.iter().map(|change| change.step)) {
-            let plan = self.plan(step)?;
-            // To copy a file and delete it is to move it.
-            let deletes_old = plan.deletes_outside.is_some_and(|it| it.is_before(began));
-            plain.extend((plan.shows_moves && !deletes_old).then_some(step));
-            let old = plan.moves_in.into_iter().filter(|(_, it)| it.is_before(began) && !is_saved(*it));
+            let old = self.plan(step)?.moves_in.into_iter().filter(|(_, it)| it.is_before(began) && !is_saved(*it));
             named.extend(old.map(|(path, _)| (step, path)));
         }
 
-        let (mut foreign, mut seen) = (HashSet::new(), HashSet::new());
+        let mut foreign = HashSet::new();
         for change in &changes {
             let (Some(after), before) = (file(change.after), file(change.before)) else { continue };
             let is_old = after.birth.is_some_and(|birth| birth.is_before(began) && !is_saved(birth));
@@ -67,13 +63,8 @@ impl Store {
                 !after.birth.is_some_and(is_saved)
                     && upwards(&change.path).any(|above| named.contains(&(change.step, above.to_vec())))
             };
-            // Of a script's move, only the old content shows. Its `cp -p` looks the same, and to keep that loses nothing.
-            let came_old = seen.insert(version(after))
-                && !plain.contains(&change.step)
-                && after.written.is_some_and(|it| it.is_before(began))
-                && if before.is_some() { !change.shared } else { !after.birth.is_some_and(is_saved) };
             let follows_one = before.is_some_and(|before| foreign.contains(&version(before)));
-            if !hashes.contains(&after.hash) && (follows_one || (is_old && is_another) || came_old || is_named()) {
+            if !hashes.contains(&after.hash) && (follows_one || (is_old && is_another) || is_named()) {
                 foreign.insert(version(after));
             }
         }

@@ -49,7 +49,7 @@ impl fmt::Display for Reason {
         match self {
             Reason::ChangedSince => out.write_str("it was changed since"),
             Reason::Shared => out.write_str("others also changed it, or may have"),
-            Reason::MovedIn => out.write_str("it seems to have been moved here from where no snapshot reaches"),
+            Reason::MovedIn => out.write_str("it was moved here from where no snapshot reaches"),
             Reason::NoCopy(why) => write!(out, "there is no copy: {}", why.name()),
             Reason::Failed(cause) => out.write_str(cause),
         }
