@@ -218,19 +218,22 @@ fn date(project: &Scratch, path: &str, time: SystemTime) {
 #[test]
 fn a_file_that_the_session_made_outside_may_go() {
     let project = project();
-    for name in ["made.md", "later.md", "code/blog/a.md"] {
-        project.guard(&project.before("Write", json!({ "file_path": project.home.join(name), "content": "text" })));
+    for name in ["made.md", "edited.md", "declined.md", "code/blog/a.md"] {
+        project.guard(&project.before("Write", json!({ "file_path": project.home.join(name), "content": "text\n" })));
+        project.write(&format!("../home/{name}"), if name == "declined.md" { "a person's" } else { "text\n" });
     }
-    assert_passes(&project, &["make > ~/Desktop/out.txt", "mv ~/Desktop/a.txt ~/moved.txt", "echo a >> ~/.zshrc"]);
-    for name in ["made.md", "later.md", "code/blog/a.md", "Desktop/out.txt", "moved.txt"] {
-        project.write(&format!("../home/{name}"), "text");
+    let edit = json!({ "file_path": project.home.join("edited.md"), "old_string": "text", "new_string": "more" });
+    project.guard(&project.before("Edit", edit));
+    project.write("../home/edited.md", "more\n").write("../home/old.txt", "text\n");
+    let writes = ["echo text > ~/echoed.txt", "cp ~/old.txt ~/copied.txt", "mv ~/old.txt ~/moved.txt"];
+    assert_passes(&project, &writes);
+    assert_passes(&project, &["tar cf ~/packed.tar --remove-files ~/old.txt"]);
+    for name in ["echoed.txt", "copied.txt", "moved.txt", "packed.tar"] {
+        project.write(&format!("../home/{name}"), "text\n");
     }
-    assert_passes(&project, &["rm ~/made.md", "make > ~/Desktop/out.txt", "rm ~/Desktop/out.txt"]);
-
-    date(&project, "../home/later.md", SystemTime::now() + Duration::from_secs(3600));
-    assert_passes(&project, &["echo a >> ~/later.md"]);
-    for command in ["rm ~/later.md", "rm ~/code/blog/a.md", "rm ~/moved.txt", "rm ~/.zshrc", "rm -r ~/Desktop"] {
-        assert_has(shell(&project, command).ask(), &["outside the project"]);
+    assert_passes(&project, &["rm ~/made.md", "rm ~/edited.md", "rm ~/echoed.txt"]);
+    for name in ["declined.md", "code/blog/a.md", "copied.txt", "moved.txt", "packed.tar"] {
+        assert_has(shell(&project, &format!("rm ~/{name}")).ask(), &["outside the project"]);
     }
     let mut other = project.before("Bash", json!({ "command": "rm ~/made.md" }));
     other["session_id"] = "another".into();
@@ -266,6 +269,10 @@ fn a_new_script_is_judged_by_what_it_is_sure_to_do() {
         "git push -f origin \"$BRANCH\"",
         "cd \"$SITE\"\ngit push -f origin main\nrm -rf .git",
         "#!/usr/bin/env python3\ndropdb shop",
+        "cd \"$(dirname \"$0\")/out\"\nfind . -type f -delete",
+        "export HOME=$(mktemp -d)\nrm -rf ~/code",
+        "docker compose -f test.yml up -d\npytest\ndocker compose -f test.yml down -v",
+        "kubectl create ns e2e\nkubectl delete ns e2e",
     ] {
         project.write("x.sh", format!("{text}\n"));
         assert!(!is_stopped(&shell(&project, "./x.sh")), "{text}");

@@ -1,5 +1,6 @@
 -- Asks before a call destroys what nothing can bring back. What a snapshot, git or a build restores passes.
 local losses = require("lib.destructive.losses")
+local made = require("lib.destructive.made")
 local mewkit = require("mewkit")
 
 local QUESTION = "mewkit: this cannot be undone. It would %s. %s Otherwise the user can confirm it, run it themselves, "
@@ -28,6 +29,12 @@ local LOSSES = {
 ---@return mewkit.Verdict|nil
 return function(event)
   local loss = losses.first(event)
+  for _, edit in ipairs(event.edits) do
+    if not edit.checkout then
+      made.note(event)
+      break
+    end
+  end
   if loss then
     local would, way_out = table.unpack(LOSSES[loss.kind])
     way_out = loss.script and ("That is in %s. %s"):format(mewkit.text.one_line(loss.script, 200), way_out) or way_out

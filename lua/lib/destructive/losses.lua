@@ -4,7 +4,6 @@ local among = require("lib.among")
 local commands = require("lib.destructive.commands")
 local files = require("lib.destructive.files")
 local git = require("lib.destructive.git")
-local made = require("lib.destructive.made")
 local programs = require("lib.destructive.programs")
 local scripts = require("lib.destructive.scripts")
 local targets = require("lib.destructive.targets")
@@ -47,12 +46,6 @@ end
 ---@param event mewkit.Event
 ---@return destructive.Loss?
 function M.first(event)
-  for _, edit in ipairs(event.edits) do
-    if not edit.checkout then
-      made.note(event)
-      break
-    end
-  end
   for index, command in ipairs(event.commands) do
     local loss, is_shell = by_command(event, command, index), among(SHELLS, command.program)
     if not loss and (is_shell or command.called_as) then

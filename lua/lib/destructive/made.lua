@@ -1,11 +1,8 @@
--- The files that this session has made outside the project. They are its own to delete or replace.
+-- The files outside the project that hold just what this session typed into them. They are its own to delete or replace.
 local mewkit = require("mewkit")
 local places = require("lib.destructive.places")
 
 local M = {}
-
--- In seconds. A call is seen before it runs; what changes long after that is someone else's work.
-local LONGEST_CALL = 600
 
 ---@param file string
 ---@return string
@@ -16,21 +13,22 @@ end
 ---@param file string
 ---@return boolean
 function M.is_own(file)
-  local written, stat = mewkit.state.get(key_of(file)), mewkit.fs.stat(file)
-  return written ~= nil and stat ~= nil and stat.kind == "file" and stat.modified < written + LONGEST_CALL
+  local typed = mewkit.state.get(key_of(file))
+  return typed ~= nil and typed == mewkit.fs.hash(file)
 end
 
+---Call it once the call has been judged, since that goes by what the files held before.
 ---@param event mewkit.Event
 function M.note(event)
-  -- What a move brings may have no other copy.
-  local may_move = false
+  -- What comes from another file may be the last copy of it.
+  local may_copy = event.reads[1] ~= nil
   for _, edit in ipairs(event.edits) do
-    may_move = may_move or edit.kind == "delete"
+    may_copy = may_copy or edit.kind == "delete"
   end
-  for _, edit in ipairs(event.edits) do
-    if not edit.checkout and edit.kind ~= "delete" and not places.is_disposable(event, edit.file) then
-      local is_own = not may_move and (not mewkit.fs.exists(edit.file) or M.is_own(edit.file))
-      mewkit.state.set(key_of(edit.file), is_own and mewkit.time.now() or nil)
+  for _, edit in ipairs(may_copy and {} or event.edits) do
+    local is_outside = not edit.checkout and not places.is_disposable(event, edit.file)
+    if is_outside and edit.content and (not mewkit.fs.exists(edit.file) or M.is_own(edit.file)) then
+      mewkit.state.set(key_of(edit.file), mewkit.text.hash(edit.content))
     end
   end
 end

@@ -2,6 +2,7 @@
 local among = require("lib.among")
 local mewkit = require("mewkit")
 local places = require("lib.destructive.places")
+local programs = require("lib.destructive.programs")
 local shell_line = require("lib.files.shell-line")
 
 local M = {}
@@ -48,6 +49,17 @@ local function words(command)
   return command.program .. " " .. shell_line(command.args)
 end
 
+---@param command mewkit.Command
+---@return boolean
+local function sets_up(command)
+  for _, arg in ipairs(command.args) do
+    if among("up create apply install run", arg) then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param event mewkit.Event
 ---@param runner mewkit.Command
 ---@param is_shell boolean It takes the script as an argument, and is not the script itself.
@@ -68,11 +80,17 @@ function M.loss(event, runner, is_shell, judge)
     return nil
   end
   local inner = setmetatable({ command = text, commands = parse(text, runner, at) }, { __index = event })
-  local is_elsewhere, committed = false, nil
+  local is_elsewhere, has_set_up, committed = false, {}, nil
   for index, command in ipairs(inner.commands) do
     local is_known = not words(command):find("[$`]") and not command.unnamed_writes[1]
-    is_elsewhere = is_elsewhere or (among("cd pushd", command.program) and not is_known)
-    local is_sure = is_known and command.status == "proven" and not (is_elsewhere and command.git)
+    -- Where the parser cannot follow a `cd`, it stays in place.
+    local is_lost = among("cd pushd", command.program) and command.cwd == (inner.commands[index + 1] or {}).cwd
+    is_elsewhere = is_elsewhere or is_lost
+    -- A test takes down the containers or the namespace that it has set up.
+    local may_be_own = has_set_up[command.program] and programs.of(command.program)
+    has_set_up[command.program] = has_set_up[command.program] or sets_up(command)
+    local is_placed = not is_elsewhere or (command.writes[1] and not command.git)
+    local is_sure = is_known and is_placed and command.status == "proven" and not may_be_own
     local loss = is_sure and judge(inner, command, index)
     if loss and not committed then
       local old = mewkit.git.read({ "show", "HEAD:./" .. mewkit.path.name(file) }, { cwd = mewkit.path.parent(file) })
