@@ -45,7 +45,11 @@ fn hot_functions_first() -> String {
     let names = include_str!("hot-functions.txt").lines();
     // A Rust name ends in a hash that another compiler or version changes. Then every instance of it must do.
     let stems = BTreeSet::from_iter(names.clone().filter_map(|name| name.rfind("17h").map(|hash| &name[..hash + 3])));
-    let exact = String::from_iter(names.map(|name| format!("*(.text.{name} .text.unlikely.{name})\n")));
+    // glibc has one section for each object file, so the list names those too.
+    let exact = String::from_iter(names.map(|name| match name.ends_with(".o") {
+        true => format!("*libc.a:{name}(.text .text.*)\n"),
+        false => format!("*(.text.{name} .text.unlikely.{name})\n"),
+    }));
     let similar = String::from_iter(stems.into_iter().map(|stem| format!(".text.{stem}*\n")));
     format!("SECTIONS {{ .text.hot : {{ {exact} *(\n{similar}) }} }} INSERT BEFORE .text;\n")
 }

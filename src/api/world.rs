@@ -170,7 +170,10 @@ impl World {
         }
     }
 
-    pub(super) fn usage(&self, project: &Project, event: &Event) -> Result<Vec<Row>> {
+    pub fn usage(&self, project: &Project, event: &Event) -> Result<Vec<Row>> {
+        // Waiting for the other thread here is cheaper than at the ledger's lock.
+        static COUNTING: Mutex<()> = Mutex::new(());
+        let _turn = COUNTING.lock().unwrap_or_else(PoisonError::into_inner);
         self.count_usage.filter(|_| !self.is_replay).map_or(Ok(Vec::new()), |count| count(project, event))
     }
 

@@ -29,6 +29,7 @@ use crate::{
     hook::{self, Decision, Event, Fitted, Lane, Merged, Verdict},
     host::{Host, common::transcript},
     project::Project,
+    usage,
 };
 
 /// One lane of one project. A hook uses it for one call; a replay or a test for many.
@@ -75,9 +76,16 @@ impl Pipeline {
         let uncounted = self.keep_reported_usage(host, &event).err();
 
         let event = Arc::new(event);
-        let project = self.project.clone();
-        let revise = move |event: &Event, verdict: &Verdict| revise::event(host, &project, event, verdict);
-        let mut run = self.engine.run_while(&event, revise, &mut || observer.commit(&event));
+        let revised_in = project.clone();
+        let revise = move |event: &Event, verdict: &Verdict| revise::event(host, &revised_in, event, verdict);
+        let counts_ahead = self.lane == Lane::Run && event.name == hook::BEFORE_TOOL;
+        let mut run = self.engine.run_while(&event, revise, &mut || {
+            observer.commit(&event);
+            // A script that has asked for the count will ask again, and is told of any failure then.
+            if counts_ahead && usage::is_counted(&project, event.session()) {
+                let _ = world.usage(&project, &event);
+            }
+        });
         self.apply_rules(&event, &mut run);
         let is_allowed = self.take_allowance(&event);
         if is_allowed {

@@ -95,8 +95,7 @@ type Stamp = (u64, u64);
 
 /// What the caller's session has used so far.
 pub fn count(project: &Project, caller: &Caller) -> Result<Vec<Row>> {
-    let name = text::file_name_for(caller.session);
-    let path = project.data(DIRECTORY).join(&name).with_extension("usage");
+    let (name, path) = (text::file_name_for(caller.session), path_of(project, caller.session));
     let ledger: Ledger = load(&path);
     if ledger.is_current(caller, &path) {
         return Ok(ledger.rows);
@@ -112,6 +111,15 @@ pub fn count(project: &Project, caller: &Caller) -> Result<Vec<Row>> {
     }
     overwrite(&path, serde_json::to_vec(&ledger)?).with_context(|| format!("cannot write {}", project.show(&path)))?;
     Ok(ledger.rows)
+}
+
+/// Whether anything has asked for the session's count yet.
+pub fn is_counted(project: &Project, session: &str) -> bool {
+    path_of(project, session).exists()
+}
+
+fn path_of(project: &Project, session: &str) -> PathBuf {
+    project.data(DIRECTORY).join(text::file_name_for(session)).with_extension("usage")
 }
 
 /// In place, since a rename makes ext4 flush the data before nearly every tool call. A reader that meets a torn

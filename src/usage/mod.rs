@@ -9,7 +9,7 @@ mod seen;
 
 use std::io::{self, Cursor, Read, Seek, Write};
 
-pub use ledger::{Caller, Family, Meter, Source, count};
+pub use ledger::{Caller, Family, Meter, Source, count, is_counted};
 pub use lines::{Line, Lines};
 use seen::Seen;
 use serde::{Deserialize, Deserializer, Serialize};
