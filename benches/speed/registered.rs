@@ -1,11 +1,11 @@
 //! Hooks as a host starts them: through `sh`, with the commands that `init` writes.
 
-use std::{thread, time::Instant};
+use std::{env, path::PathBuf, thread, time::Instant};
 
 use crate::{
     hooks::{self, MANY, TRUE},
     measure::{Bench, Job, Target},
-    session::{Call, LANES, READING_COMMAND, Session, TEST_COMMAND},
+    session::{Call, LANES, READING_COMMAND, Session, TEST_COMMAND, binary, installed},
 };
 
 const PEER: &str = "`ptuf hook claude-code`, through `sh`";
@@ -19,22 +19,44 @@ pub fn beside_a_peer(bench: &mut Bench) {
     let (session, program) = (Session::new(), which::which("true").unwrap());
     bench.case(SHELL, MANY, move || Job::succeeding(session.shell(&format!("exec '{}'", program.display()))));
     bench.row(SHELL, None);
-    if let Ok(program) = which::which("ptuf") {
+    compare(bench, "", binary().to_owned(), which::which("ptuf").ok().map(|peer| installed(&peer, "fresh")));
+    #[cfg(target_os = "linux")]
+    compare(bench, ", read from disk", evicted(binary()), which::which("ptuf").ok().as_deref().map(evicted));
+}
+
+/// As after a restart: its first run reads it back, page by page.
+#[cfg(target_os = "linux")]
+fn evicted(program: &std::path::Path) -> PathBuf {
+    let copy = installed(program, "evicted");
+    let file = std::fs::File::open(&copy).unwrap();
+    file.sync_all().unwrap();
+    rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
+    copy
+}
+
+fn compare(bench: &mut Bench, state: &str, ours: PathBuf, peer: Option<PathBuf>) {
+    let peer_name = format!("{PEER}{state}");
+    if let Some(program) = peer {
         let session = Session::new();
-        bench.case(PEER, 3 * MANY, move || Job {
+        bench.case(&peer_name, 3 * MANY, move || Job {
             input: session.payload(Call::Before(READING_COMMAND)).to_string(),
             // As it registers itself.
             ..Job::succeeding(session.shell(&format!("'{}' hook claude-code", program.display())))
         });
     }
-    bench.row(PEER, None);
+    bench.row(&peer_name, None);
 
-    let reads = [(Call::Before(READING_COMMAND), 1.0, PEER), (Call::After(READING_COMMAND), 1.5, PEER)];
+    let reads = [(Call::Before(READING_COMMAND), 1.0, &*peer_name), (Call::After(READING_COMMAND), 1.5, &peer_name)];
     let edits = ["Edit", "Write"].into_iter().flat_map(|tool| [Call::Before(tool), Call::After(tool)]);
     for (call, times, other) in reads.into_iter().chain(edits.map(|call| (call, 6.0, TRUE))) {
         for lane in LANES {
-            let (name, session) = (format!("{}, as registered", hooks::name(lane, call)), Session::new());
-            bench.case(&name, MANY, move || Job { command: session.registered(lane, call), ..session.job(lane, call) });
+            let (name, session) = (format!("{}, as registered{state}", hooks::name(lane, call)), Session::new());
+            let path = env::join_paths([ours.parent().unwrap(), &session.scratch.home]).unwrap();
+            bench.case(&name, MANY, move || {
+                let mut command = session.registered(lane, call);
+                command.env("PATH", &path);
+                Job { command, ..session.job(lane, call) }
+            });
             bench.row(&name, Some(Target::Within(times, other.to_owned())));
         }
     }

@@ -8,6 +8,7 @@ use std::{
     path::{Path, PathBuf},
     process::Command,
     rc::Rc,
+    sync::LazyLock,
     time::{Duration, SystemTime},
 };
 
@@ -94,7 +95,7 @@ impl Session {
 
     /// Only git and mewkit are on its PATH, so there is no checker to start.
     pub fn mewkit(&self, args: &[&str]) -> Command {
-        let mut command = self.program(&binary());
+        let mut command = self.program(binary());
         command.args(args);
         command
     }
@@ -293,9 +294,22 @@ impl Drop for Session {
     }
 }
 
-/// It must be named `mewkit`, as the registered commands look for that.
-fn binary() -> PathBuf {
-    fs::canonicalize(env::var_os("MEWKIT_BENCH_BINARY").unwrap_or(BINARY.into())).expect("MEWKIT_BENCH_BINARY")
+/// The registered commands look for `mewkit`, so it must have that name.
+pub fn binary() -> &'static Path {
+    static COPY: LazyLock<PathBuf> =
+        LazyLock::new(|| installed(env::var_os("MEWKIT_BENCH_BINARY").unwrap_or(BINARY.into()).as_ref(), "fresh"));
+    &COPY
+}
+
+/// A new copy of a program. How a file came into the page cache changes its start by up to a fifth, so all that are
+/// compared must have come the same way.
+pub fn installed(program: &Path, directory: &str) -> PathBuf {
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("speed").join(directory);
+    let copy = directory.join(program.file_name().unwrap());
+    fs::create_dir_all(directory).unwrap();
+    let _ = fs::remove_file(&copy);
+    fs::copy(program, &copy).unwrap_or_else(|error| panic!("{}: {error}", program.display()));
+    copy
 }
 
 fn lets_through(output: Output) {
