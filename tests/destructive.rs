@@ -280,6 +280,42 @@ fn a_new_script_is_judged_by_what_it_is_sure_to_do() {
 }
 
 #[test]
+fn a_scripts_usual_start_hides_nothing() {
+    let project = project();
+    for text in [
+        "cd \"$(dirname \"$0\")\"\ngit push -f origin main",
+        "cd \"$(dirname \"${BASH_SOURCE[0]}\")/src\"\nrm -rf ../.git",
+        "cd \"$SITE\"\ndropdb shop",
+        "gh run list\ngh repo delete me/app --yes",
+        "kubectl apply -f a.yml\nkubectl delete namespace production",
+    ] {
+        project.write("x.sh", format!("{text}\n"));
+        assert!(is_stopped(&shell(&project, "./x.sh")), "{text}");
+    }
+}
+
+#[test]
+fn a_move_or_another_home_on_the_line_hides_no_deletion() {
+    let project = project();
+    for command in [
+        "mv ~/code ~/old && rm -rf ~/old",
+        "mkdir /tmp/t && mv ~/Desktop/a.txt /tmp/t/ && rm -r /tmp/t",
+        "[ -n \"$CI\" ] && export HOME=/tmp/x; rm -rf ~/code",
+    ] {
+        assert_has(shell(&project, command).ask(), &["outside the project"]);
+    }
+    assert_passes(
+        &project,
+        &[
+            "mv src old && rm -rf old",
+            "mv ~/code /tmp/aside && make; mv /tmp/aside ~/code; rm -rf /tmp/aside",
+            "mv ~/Desktop/a.txt /tmp/a.txt && sort /tmp/a.txt > ~/Desktop/b.txt && rm /tmp/a.txt",
+            "rm -rf /tmp/aside && mv ~/code /tmp/aside",
+        ],
+    );
+}
+
+#[test]
 fn what_a_script_has_long_done_is_not_asked_about() {
     let (project, release) = (project(), "git push -f origin main\n");
     project.write("bin/release.sh", release).commit_all();

@@ -26,11 +26,15 @@ end
 
 ---Under `set -e`, the commands that every successful run reaches are `proven`.
 ---@param text string
+---@param file string
 ---@param runner mewkit.Command
 ---@param at integer The script's place among the runner's arguments, or 0.
 ---@return mewkit.Command[]
-local function parse(text, runner, at)
-  local line = ""
+local function parse(text, file, runner, at)
+  local line = ("OWN_PATH=%s "):format(shell_line({ file }))
+  text = text:gsub("%$0", "${OWN_PATH}"):gsub("%${BASH_SOURCE[^}]*}", "${OWN_PATH}")
+  -- To the parser, `~` is always the real home.
+  text = text:find("%f[%w_]HOME=") and text:gsub("(%s)~/", "%1$HOME/") or text
   for name, value in pairs(runner.env) do
     line = ("%s%s=%s "):format(line, name, shell_line({ value }))
   end
@@ -49,15 +53,31 @@ local function words(command)
   return command.program .. " " .. shell_line(command.args)
 end
 
----@param command mewkit.Command
+---Whether a command takes down what an earlier one has set up, as a test does with its containers or its namespace.
+---@param commands mewkit.Command[]
+---@param index integer
 ---@return boolean
-local function sets_up(command)
-  for _, arg in ipairs(command.args) do
-    if among("up create apply install run", arg) then
+local function is_teardown(commands, index)
+  local args = commands[index].args
+  local name = among(table.concat(args, " "), "down") and "up" or args[#args]
+  for _, earlier in ipairs(table.move(commands, 1, index - 1, 1, {})) do
+    local given = earlier.program == commands[index].program and table.concat(earlier.args, " ") or ""
+    if among(given, name) and mewkit.regex.test([[(^| )(up|create|apply|install|run)( |$)]], given) then
       return true
     end
   end
   return false
+end
+
+---Where the parser cannot follow a `cd`, it stays in place.
+---@param command mewkit.Command
+---@param following? mewkit.Command
+---@return boolean
+local function loses_track(command, following)
+  return among("cd pushd", command.program)
+    and following ~= nil
+    and following.cwd == command.cwd
+    and mewkit.path.absolute(command.args[#command.args] or "~", command.cwd) ~= command.cwd
 end
 
 ---@param event mewkit.Event
@@ -79,23 +99,18 @@ function M.loss(event, runner, is_shell, judge)
   if not text or not (is_shell or (text:match("^#![^\n]*") or name):find("[/ .][bdkz]?a?sh%f[%W]")) then
     return nil
   end
-  local inner = setmetatable({ command = text, commands = parse(text, runner, at) }, { __index = event })
-  local is_elsewhere, has_set_up, committed = false, {}, nil
+  local inner = setmetatable({ command = text, commands = parse(text, file, runner, at) }, { __index = event })
+  local is_elsewhere, committed = false, nil
   for index, command in ipairs(inner.commands) do
+    is_elsewhere = is_elsewhere or loses_track(command, inner.commands[index + 1])
     local is_known = not words(command):find("[$`]") and not command.unnamed_writes[1]
-    -- Where the parser cannot follow a `cd`, it stays in place.
-    local is_lost = among("cd pushd", command.program) and command.cwd == (inner.commands[index + 1] or {}).cwd
-    is_elsewhere = is_elsewhere or is_lost
-    -- A test takes down the containers or the namespace that it has set up.
-    local may_be_own = has_set_up[command.program] and programs.of(command.program)
-    has_set_up[command.program] = has_set_up[command.program] or sets_up(command)
-    local is_placed = not is_elsewhere or (command.writes[1] and not command.git)
-    local is_sure = is_known and is_placed and command.status == "proven" and not may_be_own
-    local loss = is_sure and judge(inner, command, index)
+    local is_placed = not is_elsewhere or not command.git and (command.writes[1] or programs.of(command.program))
+    local loss = is_known and is_placed and command.status == "proven" and judge(inner, command, index)
+    loss = loss and not is_teardown(inner.commands, index) and loss
     if loss and not committed then
       local old = mewkit.git.read({ "show", "HEAD:./" .. mewkit.path.name(file) }, { cwd = mewkit.path.parent(file) })
       committed = {}
-      for _, earlier in ipairs(parse(old or "", runner, at)) do
+      for _, earlier in ipairs(parse(old or "", file, runner, at)) do
         committed[words(earlier)] = true
       end
     end

@@ -2,6 +2,7 @@
 local among = require("lib.among")
 local home_directory = require("lib.files.home")
 local mewkit = require("mewkit")
+local nearest = require("lib.files.nearest")
 
 local M = {}
 
@@ -196,6 +197,32 @@ local function displaces(event, index, file)
   return true
 end
 
+---What earlier commands of the line have moved to any of these places, and not taken from there again.
+---@param event mewkit.Event
+---@param index integer
+---@param places table<string, true>
+---@return destructive.Target[]
+local function moved_to(event, index, places)
+  local function is_there(file)
+    return nearest.search(file .. "/", "/", function(above)
+      return places[above]
+    end) ~= nil
+  end
+  local found = {}
+  for _, earlier in ipairs(table.move(event.commands, 1, index - 1, 1, {})) do
+    for file, is_taken in pairs(found[1] and taken_by(earlier) or {}) do
+      found = is_taken and is_there(file) and {} or found
+    end
+    local sources, arrives = {}, false
+    for _, write in ipairs(earlier.program == "mv" and earlier.writes or {}) do
+      sources[#sources + 1] = write.kind == "delete" and { file = write.path } or nil
+      arrives = arrives or (write.kind ~= "delete" and is_there(write.path))
+    end
+    table.move(sources, 1, arrives and #sources or 0, #found + 1, found)
+  end
+  return found
+end
+
 ---@param event mewkit.Event
 ---@param command mewkit.Command
 ---@param index integer Its place in `event.commands`.
@@ -213,17 +240,20 @@ function M.of(event, command, index)
   for _, file in ipairs(command.reads) do
     is_read[file] = true
   end
+  local deleted = {}
   local removes, is_emptied =
     not among(KEEPERS, program) or command.args[#command.args] == "/dev/null", empties(command)
   for _, write in ipairs(command.writes) do
     -- A script's move shows as a read and a deletion.
     if write.kind == "delete" and removes and not is_read[write.path] then
       add({ { file = write.path } })
+      deleted[write.path] = true
     elseif write.kind == "write" and not is_read[write.path] and not among("touch ln install", program) then
       local displaced = displaces(event, index, write.path)
       add({ { file = write.path, replaced = not is_emptied, displaced = displaced, written = true } })
     end
   end
+  add(next(deleted) and moved_to(event, index, deleted) or {})
   for _, write in ipairs(command.unnamed_writes) do
     add(write.kind == "delete" and removes and guessed(event, command, write.path) or {})
   end

@@ -74,7 +74,7 @@ impl Walker<'_> {
                 self.shell.cwd = self.shell.previous.take().unwrap_or(Directory { known: false, ..before.clone() });
             }
             Some(target) => self.enter(target),
-            None => self.enter(&self.tilde().unwrap_or(Value::unknown("~"))),
+            None => self.enter(&self.home.map_or(Value::unknown("~"), |home| Value::known(paths::slashed(home)))),
         }
         if program == "pushd" {
             Rc::make_mut(&mut self.shell.pushed).push(before.clone());

@@ -40,10 +40,7 @@ impl Walker<'_> {
     /// Expands a word that is neither split nor globbed, such as an assignment or a heredoc.
     pub(super) fn expand_whole(&mut self, word: &Word, context: Context) -> Value {
         let pieces = word.iter().enumerate().map(|(index, part)| match part {
-            Part::Bare(text) => {
-                let pattern = self.with_home(text, index == 0);
-                pattern.with(expand::unescape(&pattern.text))
-            }
+            Part::Bare(text) => Value::known(expand::unescape(&self.with_home(text, index == 0))),
             _ => Value::joined(&self.values(part, context), " "),
         });
         Value::joined(&pieces.collect::<Vec<_>>(), "")
@@ -54,9 +51,7 @@ impl Walker<'_> {
         for (index, part) in word.iter().enumerate() {
             let quoted = match part {
                 Part::Bare(text) => {
-                    let (field, pattern) = (open.get_or_insert(Value::known("")), self.with_home(text, index == 0));
-                    field.text += &pattern.text;
-                    field.known &= pattern.known;
+                    open.get_or_insert(Value::known("")).text += &self.with_home(text, index == 0);
                     continue;
                 }
                 Part::Quoted(_) => true,
@@ -84,20 +79,12 @@ impl Walker<'_> {
         done
     }
 
-    fn with_home(&self, text: &str, starts_word: bool) -> Value {
+    fn with_home(&self, text: &str, starts_word: bool) -> String {
         let rest = text.strip_prefix('~').filter(|rest| starts_word && (rest.is_empty() || rest.starts_with('/')));
-        let Some((rest, home)) = rest.and_then(|rest| Some((rest, self.tilde()?))) else {
-            return Value::known(text);
-        };
+        let (Some(rest), Some(home)) = (rest, self.home) else { return text.to_owned() };
         let mut pattern = String::new();
-        expand::escape_into(&mut pattern, &home.text, SPECIAL);
-        home.with(pattern + rest)
-    }
-
-    /// Without `HOME`, a shell asks the system.
-    pub(super) fn tilde(&self) -> Option<Value> {
-        let usual = || self.home.map(|home| Value::known(paths::slashed(home)));
-        self.lookup("HOME").filter(|home| !home.text.is_empty()).or_else(usual)
+        expand::escape_into(&mut pattern, &paths::slashed(home), SPECIAL);
+        pattern + rest
     }
 
     fn glob(&mut self, pattern: Value) -> Vec<Value> {
