@@ -197,6 +197,27 @@ local function displaces(event, index, file)
   return true
 end
 
+-- Every deletion of a line asks.
+---@type table<mewkit.Command[], table<string, integer>>
+local arrivals = setmetatable({}, { __mode = "k" })
+
+---@param commands mewkit.Command[]
+---@return table<string, integer> first By path, the first command that moves anything there or below it.
+local function arrivals_in(commands)
+  if not arrivals[commands] then
+    local first = {}
+    for index, command in ipairs(commands) do
+      for _, write in ipairs(command.program == "mv" and command.writes or {}) do
+        nearest.search(write.kind ~= "delete" and write.path .. "/" or "", "/", function(above)
+          first[above] = first[above] or index
+        end)
+      end
+    end
+    arrivals[commands] = first
+  end
+  return arrivals[commands]
+end
+
 ---What earlier commands of the line have moved to any of these places, and not taken from there again.
 ---@param event mewkit.Event
 ---@param index integer
@@ -208,8 +229,11 @@ local function moved_to(event, index, places)
       return places[above]
     end) ~= nil
   end
-  local found = {}
-  for _, earlier in ipairs(table.move(event.commands, 1, index - 1, 1, {})) do
+  local found, start = {}, index
+  for place in pairs(places) do
+    start = math.min(start, arrivals_in(event.commands)[place] or index)
+  end
+  for _, earlier in ipairs(table.move(event.commands, start, index - 1, 1, {})) do
     for file, is_taken in pairs(found[1] and taken_by(earlier) or {}) do
       found = is_taken and is_there(file) and {} or found
     end
