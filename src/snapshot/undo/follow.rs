@@ -7,7 +7,7 @@ use anyhow::Result;
 use rusqlite::params;
 
 use super::{carry::places, plan::below};
-use crate::snapshot::{Call, Change, Key, Store, birth::directory_birth};
+use crate::snapshot::{Call, Change, Key, Kind, Store, birth::directory_birth};
 
 /// Each costs every later command of the turn two `lstat`s.
 const MOST_FOLLOWED: i64 = 1_000;
@@ -17,11 +17,13 @@ impl Store {
     /// like somebody's later work.
     pub(in crate::snapshot) fn follow_ignored(&self, call: &mut Call) -> Result<()> {
         let Some(session) = call.session.as_deref().filter(|_| call.plan.is_broad) else { return Ok(()) };
-        // A state starts with its kind, and 2 is a directory.
+        // A state starts with its kind.
         let sql = "SELECT DISTINCT path FROM changes WHERE step IN (SELECT id FROM steps WHERE turn = ?)
-                   AND NOT is_file AND substr(ifnull(after, before), 1, 1) != x'02' LIMIT ?";
+                   AND NOT is_file AND substr(ifnull(after, before), 1, 1) != ? LIMIT ?";
         let turn = self.latest_turn(session)?;
-        call.plan.named.extend(self.rows(sql, params![turn, MOST_FOLLOWED], |row| row.get::<_, Key>(0))?);
+        call.plan
+            .named
+            .extend(self.rows(sql, params![turn, [Kind::Directory as u8], MOST_FOLLOWED], |row| row.get::<_, Key>(0))?);
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! Compares the changes to take back with what is on disk now. It writes nothing to the project.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     fmt,
 };
 
@@ -108,8 +108,10 @@ impl Store {
         let undone = net(undone.collect::<Result<Vec<_>>>()?.concat());
         let mut origins = Origins::among(self, &choice.changes, &undone);
         origins.brought = reversals.map(|(_, it)| it.carried.clone()).next();
+        let moved_in = self.moved_in(&choice.changes)?;
         loop {
-            let mut plan = self.compare_with_disk(request, &ledger, &choice.changes, &origins, &mut names)?;
+            let mut plan =
+                self.compare_with_disk(request, &ledger, &choice.changes, &origins, &moved_in, &mut names)?;
             if !origins.learn_from(&plan) {
                 let stays = |(from, to): &(Key, Key)| format!("{} stays, since {} is taken.", name(from), name(to));
                 plan.notes.extend(plan.blocked.iter().map(stays));
@@ -124,10 +126,11 @@ impl Store {
         ledger: &Ledger,
         changes: &[Change],
         origins: &Origins,
+        moved_in: &HashSet<Key>,
         names: &mut Names,
     ) -> Result<Plan> {
         let (mut plan, mut moves) = (Plan { is_forced: request.force, ..Plan::default() }, BTreeMap::new());
-        let (mut listed, mut histories, moved_in) = (HashMap::new(), Vec::new(), self.moved_in(changes)?);
+        let (mut listed, mut histories) = (HashMap::new(), Vec::new());
         // What is inside a directory comes first, since that decides whether the directory can go.
         for change in changes.iter().rev() {
             let (path, goal) = (&change.path, change.before);
