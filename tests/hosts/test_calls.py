@@ -35,7 +35,9 @@ def test_a_codex_workdir_keeps_the_rules_and_the_cap(project):
 
     add_handler(project, "on = 'PreToolUse'", "")
     project.write(".claude/.env", "MEOWKIT_BUDGET_CAP=0.0001\n")
-    assert all("cap" in sent for sent in project.session("codex", steps).sent[1:4])
+    # Codex can start a tool before it counts the response that asked for it, so an earlier response passes the cap.
+    session = project.session("codex", [{"shell": "sleep 1"}, *steps])
+    assert ["@@BUDGET_BLOCK@@" in sent for sent in session.sent[2:]] == [True] * len(places)
     assert not any((place / name).exists() for place in places for name in ["ran", ".meowkit"])
 
 
