@@ -109,7 +109,7 @@ def test_copilot_approving_itself_opens_nothing(project):
     assert "@@GATE_BLOCK@@" in session.sent[2] and plan_of(project) is None
 
 
-@pytest.mark.parametrize("host", ["claude", "codex", "copilot", "qwen"])
+@pytest.mark.parametrize("host", ["claude", "codex", "copilot", "qwen", "opencode"])
 def test_the_agent_sees_the_status_of_its_own_session(project, host):
     project.mewkit("init", "--gates", "--host", host)
 

@@ -36,7 +36,7 @@ static FACTS: HostFacts = HostFacts {
     ],
     credentials: &[".local/share/opencode/auth.json", ".local/share/opencode/mcp-auth.json"],
     programs: &["opencode", "opencode-ai"],
-    session_variable: None,
+    session_variable: Some("MEWKIT_SESSION_ID"),
     renamed_events: &[],
     refused_events: &[],
     echoes_stop_reason: false,

@@ -236,6 +236,11 @@ export const Mewkit = async ({ client, directory, worktree }) => {
       running.add(callID);
     },
 
+    // For a `mewkit` command in the agent's shell.
+    "shell.env": async ({ sessionID }, { env }) => {
+      if (sessionID) env.MEWKIT_SESSION_ID = (await sessionOf(sessionID)).root;
+    },
+
     "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
       running.delete(callID);
       if (!result) return;
