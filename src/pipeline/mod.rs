@@ -72,6 +72,8 @@ impl Pipeline {
         turn.note_directory(&event);
         let hidden = self.redact_result(host, &mut event);
         let mut observer = Observer::begin(&self.project, &self.world, self.lane, &mut event);
+        // After the snapshot, during which the worker has read the state.
+        turn.start_afresh(&event);
 
         let uncounted = self.keep_reported_usage(host, &event).err();
 

@@ -37,17 +37,12 @@ pub(super) struct Turn<'a> {
 }
 
 impl<'a> Turn<'a> {
-    /// Corrects the event by what earlier calls showed. A person's prompt starts afresh.
+    /// Corrects the event by what earlier calls showed.
     pub fn begin(project: &'a Project, world: &'a World, lane: Lane, host: Host, event: &mut Event) -> Turn<'a> {
         world.refresh();
         let turn = Turn { project, world, lane, host, state: world.state(project, lane, Some(event.session())) };
         if host.facts().echoes_stop_reason && event.prompt.as_ref().is_some_and(|it| turn.is_stop_reason(event, it)) {
             event.prompt = None;
-        }
-        if event.prompt.is_some() {
-            for key in [STOP_BLOCKS, HALT].into_iter().filter(|key| !turn.state.get(key).is_null()) {
-                let _ = turn.state.update(project, key, |_| Value::Null);
-            }
         }
         // After a `cd`, a host may report where the shell ended up.
         if event.name == hook::AFTER_TOOL
@@ -57,6 +52,15 @@ impl<'a> Turn<'a> {
             event.cwd = directory.into();
         }
         turn
+    }
+
+    /// A person's prompt ends a halt, and the count of blocked stops.
+    pub fn start_afresh(&self, event: &Event) {
+        if event.prompt.is_some() {
+            for key in [STOP_BLOCKS, HALT].into_iter().filter(|key| !self.state.get(key).is_null()) {
+                let _ = self.state.update(self.project, key, |_| Value::Null);
+            }
+        }
     }
 
     /// Before a command that may move the shell, notes where it begins.

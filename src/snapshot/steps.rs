@@ -168,11 +168,10 @@ impl Store {
                     store.set_status(step, if is_open { "abandoned" } else { "done" })?;
                 }
             }
-            store.execute(
-                "UPDATE turns SET running = 0 WHERE session = ? AND running AND ?",
-                params![session, ends_calls],
-            )?;
-            Ok(())
+            // The running turns are a session's last, so a long history need not be read.
+            let end = "UPDATE turns SET running = 0 WHERE session = ?1
+                       AND id > ifnull((SELECT max(id) FROM turns WHERE session = ?1 AND NOT running), 0)";
+            if ends_calls { store.execute(end, [session]).map(drop) } else { Ok(()) }
         })
     }
 

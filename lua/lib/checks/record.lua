@@ -157,7 +157,8 @@ function M.note_told()
 end
 
 function M.note_new_turn()
-  if M.get() then
+  local current = M.get()
+  if current and (current.blocks or not current.earlier) then
     change(function(record)
       record.earlier, record.blocks = true, nil
     end)
