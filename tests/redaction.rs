@@ -332,6 +332,36 @@ fn a_value_is_hidden_also_as_a_shell_would_read_it() {
 }
 
 #[test]
+fn the_ends_of_a_shortened_value_are_hidden() {
+    let project = project();
+    let values = [
+        "KEY_SECRET=f3a91c07be5d48269c1e7ab04d6f8235",
+        "DB_PASSWORD=development-heron-4-staple-production",
+        "API_TOKEN=sk-ant-api03-Zk3Qw8Xv1Bn6Mj4Hy7Tg2Rf9",
+        "APP_TOKEN=eyJhbGciOiJIUzI1NiJ9.eyJhIjoxfQ.Ed5Ws0Aq3Lp8Kx2Vn7",
+    ];
+    project.write(".env", values.join("\n")).write("README.md", "Bearer eyJhbGciOiJI...\n");
+    project.git(&["add", "README.md"]);
+    for (output, expected) in [
+        (
+            "assert 'f3a91c07be5d...e7ab04d6f8235' == 'a'",
+            "assert '[REDACTED:KEY_SECRET]...[REDACTED:KEY_SECRET]' == 'a'",
+        ),
+        ("FAILED a.py - assert 'f3a91c07be...\n", "FAILED a.py - assert '[REDACTED:KEY_SECRET]...\n"),
+        ("{'port': 1, 'na...1e7ab04d6f8235'}", "{'port': 1, 'na...[REDACTED:KEY_SECRET]'}"),
+        ("expected 'f3a91c07be5d4…' to be", "expected '[REDACTED:KEY_SECRET]…' to be"),
+        ("'f3a91c[20 chars]6f8235' != 1", "'[REDACTED:KEY_SECRET][20 chars][REDACTED:KEY_SECRET]' != 1"),
+        ("'development-...le-production'", "'[REDACTED:DB_PASSWORD]...[REDACTED:DB_PASSWORD]'"),
+        ("'sk-ant-api03...j4Hy7Tg2Rf9'", "'[REDACTED:API_TOKEN]...[REDACTED:API_TOKEN]'"),
+    ] {
+        assert_eq!(shown(&project, output), expected);
+    }
+    let plain =
+        "Starting development...\nready for ...production, sk-ant-api03-... or eyJhbGciOiJI... at f3a91c0... ok";
+    assert_eq!(shown(&project, plain), plain);
+}
+
+#[test]
 fn a_value_is_hidden_in_html() {
     let project = project();
     project.write(".env", "SECRET_KEY=k9&z<v2>q8'w\"m1+x\n");
@@ -528,4 +558,5 @@ fn a_failed_commands_output_is_masked_as_the_shell_exits() {
         }
         assert!(project.read("../home/cwd").ends_with("/sub\n"));
     }
+    assert_has(&project.mewkit(&["log"]).ok(), &["secrets were taken out"]);
 }

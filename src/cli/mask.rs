@@ -1,6 +1,7 @@
 //! `mewkit mask`
 
 use std::{
+    env,
     fs::OpenOptions,
     io::{self, Read, Seek, Write},
     panic,
@@ -12,6 +13,9 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use crate::{
+    hook::{self, Lane},
+    host::Host,
+    journal,
     pipeline::redact,
     project::Project,
     scrub::known::{self, Origin},
@@ -45,7 +49,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let project = if args.untrusted { Project::untrusted(&root)? } else { Project::around(&root) };
         let origin = Origin { checkout: &project.root, files: &[], input: &Value::Null };
         let hits = redact::load(&project)?.find(&[&output], origin).remove(0);
-        Ok((!hits.is_empty()).then(|| known::mask(&output, &hits)))
+        if hits.is_empty() {
+            return Ok(None);
+        }
+        let _ = journal::append(&project, redaction_line());
+        Ok(Some(known::mask(&output, &hits)))
     });
     let replacement = match redact::unless_panicked(redacted) {
         Ok(None) => return Ok(ExitCode::SUCCESS),
@@ -60,4 +68,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
     file.write_all(&replacement)?;
     file.set_len(replacement.len() as u64)?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The hook after the command sees only markers, so it cannot record this.
+fn redaction_line() -> journal::Line {
+    let host = Host::USUAL.facts();
+    journal::Line {
+        time: format!("{:.3}", jiff::Timestamp::now()),
+        lane: Lane::Guard.name().to_owned(),
+        host: host.name.to_owned(),
+        event: hook::AFTER_TOOL.to_owned(),
+        session: host.session_variable.and_then(|name| env::var(name).ok()),
+        tool: Some("Bash".to_owned()),
+        redacted: true,
+        ..journal::Line::default()
+    }
 }

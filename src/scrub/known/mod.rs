@@ -5,6 +5,7 @@ mod files;
 mod harvest;
 mod label;
 mod search;
+mod shortened;
 mod terraform;
 
 use std::{
@@ -17,7 +18,7 @@ use std::{
 
 pub use files::{Kind as FileKind, SecretFiles};
 use harvest::{Harvest, Value};
-use search::Search;
+use search::{Found, Search};
 
 use super::{UNBRANDED, key_blocks, looks, merge, tokens, urls};
 use crate::{git, system::entry, text};
@@ -98,19 +99,23 @@ impl Known {
 
     /// The known values in `text`, in no order.
     pub fn values_in(&self, text: &[u8]) -> Vec<Hit> {
-        let mut found = self.search.find(text);
+        self.hits(self.search.find(text).values)
+    }
+
+    fn hits(&self, mut found: Vec<(Range<usize>, usize)>) -> Vec<Hit> {
         found.retain(|(_, index)| !self.is_public[*index].get_or_init(|| self.is_published(&self.values[*index])));
         found.into_iter().map(|(range, index)| Hit { range, name: self.values[index].name.clone() }).collect()
     }
 
     /// All that is to be hidden in each text, in order and without overlaps.
     pub fn find(&self, texts: &[&[u8]], origin: Origin) -> Vec<Vec<Hit>> {
-        let mut found = Vec::from_iter(texts.iter().map(|text| self.values_in(text)));
-        let mut shaped = Vec::new();
+        let (mut found, mut shaped) = (Vec::new(), Vec::new());
         for (index, text) in texts.iter().enumerate() {
+            let Found { values, ends } = self.search.find(text);
+            found.push(self.hits(values));
             let known: HashSet<_> = found[index].iter().map(|hit| &hit.range).collect();
-            shaped
-                .extend(by_pattern(text).into_iter().filter(|hit| !known.contains(&hit.range)).map(|hit| (index, hit)));
+            let likely = by_pattern(text).into_iter().chain(self.hits(shortened::telling(text, &ends)));
+            shaped.extend(likely.filter(|hit| !known.contains(&hit.range)).map(|hit| (index, hit)));
         }
         let sample = |(index, hit): &(usize, Hit)| sample(&texts[*index][hit.range.clone()]);
         let seen = already_seen(shaped.iter().map(sample).collect(), origin);

@@ -1,4 +1,5 @@
-//! Finds many values at once: as they are, wrapped over lines, or base64, URL, JSON or HTML encoded.
+//! Finds many values at once: as they are, wrapped over lines, or base64, URL, JSON or HTML encoded. Also finds
+//! the ends of one that a program has shortened.
 //!
 //! A hook's process builds this anew each time, so it is a table of first bytes rather than an automaton.
 
@@ -7,7 +8,7 @@ use std::ops::Range;
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use percent_encoding::percent_decode_str;
 
-use super::harvest::Value;
+use super::{harvest::Value, shortened};
 
 /// No value is shorter.
 const OPENING: usize = 6;
@@ -16,7 +17,9 @@ const TELLING_START: usize = 16;
 const SLOT_BITS: u32 = 15;
 
 struct Needle {
+    /// Its first bytes, or its last if it is to find a tail.
     opening: u64,
+    is_tail: bool,
     bytes: Vec<u8>,
     /// How many bytes at each end only surround the value.
     margins: (usize, usize),
@@ -29,6 +32,14 @@ pub struct Search {
     needles: Vec<Needle>,
     /// Whether any opening has this hash.
     slots: Vec<bool>,
+}
+
+/// Places in a text, each with the index of its value. They may overlap.
+#[derive(Default)]
+pub struct Found {
+    pub values: Vec<(Range<usize>, usize)>,
+    /// A head before a gap such as `...`, or a tail after one.
+    pub ends: Vec<(Range<usize>, usize)>,
 }
 
 /// A text with its line breaks taken out, and perhaps its escapes undone.
@@ -51,7 +62,12 @@ impl Search {
                 if memchr::memchr2(b'\n', b'\r', &bytes).is_some() {
                     bytes.retain(|byte| !matches!(byte, b'\n' | b'\r'));
                 }
-                needles.extend(opening(&bytes).map(|opening| Needle { opening, bytes, margins, value: index }));
+                let needle = |opening| Needle { opening, is_tail: false, bytes: bytes.clone(), margins, value: index };
+                if bytes == value.text.as_bytes() {
+                    let closing = bytes.last_chunk::<OPENING>().and_then(|last| opening(last));
+                    needles.extend(closing.map(|closing| Needle { is_tail: true, ..needle(closing) }));
+                }
+                needles.extend(opening(&bytes).map(needle));
             }
         }
         needles.sort_unstable_by_key(|needle| (needle.opening, needle.value));
@@ -60,9 +76,8 @@ impl Search {
         Search { needles, slots }
     }
 
-    /// Each place that holds a value, with the value's index. They may overlap.
-    pub fn find(&self, text: &[u8]) -> Vec<(Range<usize>, usize)> {
-        let mut found = Vec::new();
+    pub fn find(&self, text: &[u8]) -> Found {
+        let mut found = Found::default();
         if !self.needles.is_empty() && text.len() >= OPENING {
             self.scan(&View::of(text, false), text, &mut found);
             if memchr::memchr3(b'%', b'\\', b'&', text).is_some() {
@@ -72,7 +87,7 @@ impl Search {
         found
     }
 
-    fn scan(&self, view: &View, text: &[u8], found: &mut Vec<(Range<usize>, usize)>) {
+    fn scan(&self, view: &View, text: &[u8], found: &mut Found) {
         let mut window = 0;
         for (end, byte) in view.bytes.iter().enumerate() {
             window = push(window, *byte);
@@ -80,20 +95,25 @@ impl Search {
                 continue;
             }
             let start = end + 1 - OPENING;
-            let rest = &view.bytes[start..];
+            let (before, rest) = (&view.bytes[..=end], &view.bytes[start..]);
             let first = self.needles.partition_point(|needle| needle.opening < window);
             for needle in self.needles[first..].iter().take_while(|needle| needle.opening == window) {
-                let same = needle.bytes.iter().zip(rest).take_while(|(a, b)| a == b).count();
-                let is_cut =
-                    || same == rest.len() || ["...", "…"].iter().any(|it| rest[same..].starts_with(it.as_bytes()));
-                if same == needle.bytes.len() || (same >= TELLING_START && needle.margins.0 == 0 && is_cut()) {
-                    let (from, mut to) =
-                        (view.place(start + needle.margins.0), view.place(start + same - needle.margins.1));
-                    // The line break after a value is not part of it.
-                    while let [.., b'\n' | b'\r'] | [.., b'\\', b'n' | b'r'] = text[from..to] {
-                        to -= if text[to - 1].is_ascii_alphabetic() { 2 } else { 1 };
+                let place = |range| (view.range_in(text, range), needle.value);
+                if needle.is_tail {
+                    let same = needle.bytes.iter().rev().zip(before.iter().rev()).take_while(|(a, b)| a == b).count();
+                    let from = before.len() - same;
+                    if same < needle.bytes.len() && shortened::ends_with_gap(&before[..from]) {
+                        found.ends.push(place(from..before.len()));
                     }
-                    found.push((from..to, needle.value));
+                    continue;
+                }
+                let same = needle.bytes.iter().zip(rest).take_while(|(a, b)| a == b).count();
+                let is_cut = needle.margins.0 == 0 && shortened::starts_with_gap(&rest[same..]);
+                if same == needle.bytes.len() || (is_cut && same >= TELLING_START) {
+                    found.values.push(place(start + needle.margins.0..start + same - needle.margins.1));
+                }
+                if is_cut && same < needle.bytes.len() {
+                    found.ends.push(place(start..start + same));
                 }
             }
         }
@@ -149,6 +169,15 @@ impl View {
             view.marks.push((view.bytes.len(), at));
         }
         view
+    }
+
+    /// The line break after a value is not part of it.
+    fn range_in(&self, text: &[u8], range: Range<usize>) -> Range<usize> {
+        let (from, mut to) = (self.place(range.start), self.place(range.end));
+        while let [.., b'\n' | b'\r'] | [.., b'\\', b'n' | b'r'] = text[from..to] {
+            to -= if text[to - 1].is_ascii_alphabetic() { 2 } else { 1 };
+        }
+        from..to
     }
 
     fn place(&self, at: usize) -> usize {
@@ -224,15 +253,15 @@ mod tests {
             let ascii = String::from_iter(text.encode_utf16().map(|unit| format!("\\u{unit:04x}")));
             let url = utf8_percent_encode(&text, NON_ALPHANUMERIC).to_string();
             for spelling in [&text, &json[1..json.len() - 1], &ascii, &url] {
-                let found = search.find(format!("{before}{spelling}{after}").as_bytes());
+                let found = search.find(format!("{before}{spelling}{after}").as_bytes()).values;
                 prop_assert!(found.contains(&(before.len()..before.len() + spelling.len(), 0)), "{spelling}: {found:?}");
             }
             for engine in [STANDARD, URL_SAFE] {
                 let encoded = engine.encode(format!("{before}{text}{after}"));
                 let wrapped = Vec::from_iter(encoded.as_bytes().chunks(76)).join(&b'\n');
-                prop_assert!(!search.find(&wrapped).is_empty());
+                prop_assert!(!search.find(&wrapped).values.is_empty());
             }
-            prop_assert!(search.find((before + &after).as_bytes()).is_empty());
+            prop_assert!(search.find((before + &after).as_bytes()).values.is_empty());
         }
     }
 }
