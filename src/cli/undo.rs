@@ -116,9 +116,12 @@ pub fn run(args: Args, redo: bool) -> Result<ExitCode> {
     if plan.kept.is_empty() {
         return Ok(ExitCode::SUCCESS);
     }
-    let again = format!("`mewkit {verb} {}` tries again", plan.choice.id);
-    let advice = plan.forcing(&request).map_or(again, |command| format!("`{command}` overwrites what others changed"));
-    bail!("kept {}; {advice}, and `mewkit {verb}` alone passes on to another turn", counted(plan.kept.len(), "path"))
+    let advice = match plan.forcing(&request) {
+        Some(command) => format!("`{command}` overwrites what others changed, and "),
+        None if plan.kept.values().all(|reason| matches!(reason, undo::Reason::NoCopy(_))) => String::new(),
+        None => format!("`mewkit {verb} {}` tries again, and ", plan.choice.id),
+    };
+    bail!("kept {}; {advice}`mewkit {verb}` alone passes on to another turn", counted(plan.kept.len(), "path"))
 }
 
 /// Each worktree has its own turns, and whoever stands here may mean one of theirs.

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Key, Plan, Store, key_of, net, upwards};
+use super::{Change, Key, Plan, State, Store, key_of, net, upwards};
 use crate::{
     git,
     system::{entry, git_dir},
@@ -98,7 +98,8 @@ impl Store {
         }
         let git = plan.git.clone().unwrap_or_else(|| Git { written: plan.named.clone(), ..Git::default() });
         let changes = self.changes_of_step(step)?;
-        if has_moved || git.applies_stash || (git.merges && is_merging(&self.root)) {
+        let applies_older_stash = git.applies_stash && !self.only_brings_back(step, &changes)?;
+        if has_moved || applies_older_stash || (git.merges && is_merging(&self.root)) {
             self.execute("UPDATE steps SET head_moved = 1 WHERE id = ?", [step])?;
         }
         let edits = changes.iter().filter(|change| change.is_edit).map(|change| &change.path);
@@ -111,6 +112,16 @@ impl Store {
             self.disown(step, path)?;
         }
         Ok(())
+    }
+
+    /// Whether a step only brought back what its turn had put away before, as after a `git stash` of its own.
+    fn only_brings_back(&self, step: i64, changes: &[Change]) -> Result<bool> {
+        let of_turn =
+            "step < ?1 AND step IN (SELECT id FROM steps WHERE turn = (SELECT turn FROM steps WHERE id = ?1))";
+        let held = |path: &Key, state: Option<State>| (path.clone(), state.map(|it| it.hash));
+        let earlier =
+            HashSet::<_>::from_iter(self.changes_where(of_turn, [step])?.iter().map(|it| held(&it.path, it.before)));
+        Ok(changes.iter().all(|it| earlier.contains(&held(&it.path, it.after))))
     }
 
     /// What a repository that the step cloned came with is no edit. Returns those repositories.
@@ -169,20 +180,22 @@ impl Store {
     /// The saved files in which a step threw away uncommitted work that no agent had made.
     pub fn discarded_in(&self, step: i64) -> Result<Vec<Key>> {
         let Plan { uncommitted, git, .. } = self.plan(step)?;
-        let (uncommitted, is_in_merge) =
-            (HashSet::<Key>::from_iter(uncommitted), git.is_some_and(|git| git.is_in_merge));
+        let (uncommitted, git) = (HashSet::<Key>::from_iter(uncommitted), git.unwrap_or_default());
         let changes = if uncommitted.is_empty() { Vec::new() } else { net(self.changes_of_step(step)?) };
         let moved: HashSet<_> = changes.iter().filter_map(|change| Some(change.after?.hash)).collect();
         let mut lost = Vec::new();
         for change in changes.iter().filter(|change| uncommitted.contains(&change.path)) {
             let is_saved =
                 change.before.is_some_and(|it| it.unsaved.is_none() && it.size > 0 && !moved.contains(&it.hash));
-            if is_saved && (change.after.is_none() || !change.is_edit) && !self.is_agents_own(change, is_in_merge)? {
+            if is_saved
+                && (change.after.is_none() || !change.is_edit)
+                && !self.is_agents_own(change, git.is_in_merge)?
+            {
                 lost.push(change.path.clone());
             }
         }
         // Git carries uncommitted work along to another commit, as with `--autostash`.
-        if !lost.is_empty() && self.step(step)?.is_some_and(|step| step.head_moved) {
+        if !lost.is_empty() && (git.applies_stash || self.step(step)?.is_some_and(|step| step.head_moved)) {
             let still = git::uncommitted(&self.root, false, &[]).unwrap_or_default();
             let still: HashSet<_> = still.iter().filter_map(|(file, _)| self.key(file)).collect();
             lost.retain(|path| !still.contains(path));

@@ -124,6 +124,37 @@ fn a_turn_that_moved_head_says_so_and_asks() {
 }
 
 #[test]
+fn only_a_stash_from_before_the_turn_makes_undo_ask() {
+    let scratch = two_files();
+    sh(&scratch, "git add -A; git commit -qm zero; echo 1 >b; git stash -q");
+    let agent = Agent::new(&scratch, "s1");
+    agent.prompt("Work");
+    for line in ["echo 1 >a", "git stash -q", "git stash pop -q"] {
+        agent.shell(line);
+    }
+    agent.prompt("##undo");
+    assert_eq!(contents(&scratch), "0 0");
+    agent.prompt("Bring mine back");
+    agent.shell("git stash pop -q");
+    assert_has(agent.prompt("##undo").halt(), &["an older stash", "`##undo --yes`"]);
+    assert_eq!(contents(&scratch), "0 1");
+}
+
+#[test]
+fn a_new_secret_file_is_kept_for_that_reason() {
+    let scratch = two_files();
+    scratch.write(".gitignore", ".env\n");
+    let agent = Agent::new(&scratch, "s1");
+    agent.prompt("Work");
+    agent.shell("echo PORT=1 >.env; echo 1 >a");
+    agent.stop();
+    let undone = scratch.mewkit(&["undo", "--yes"]);
+    assert_has(&undone.stdout, &["a secret file", "undo.secretFiles"]);
+    assert!(!undone.failed().contains("tries again"));
+    assert_eq!((contents(&scratch).as_str(), scratch.read(".env").as_str()), ("0 0", "PORT=1\n"));
+}
+
+#[test]
 fn a_file_that_changes_during_the_question_is_kept() {
     use std::io::Read;
     let scratch = two_files();

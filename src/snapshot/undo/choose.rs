@@ -37,7 +37,10 @@ pub struct Choice {
 
 impl Choice {
     pub fn warning(&self) -> Option<&'static str> {
-        self.head_moved.then_some("That turn moved HEAD. Only the files go back: HEAD and the index stay as they are.")
+        self.head_moved.then_some(
+            "That turn moved HEAD, began a merge or applied an older stash. Only the files go back: HEAD, the index and \
+             the stash stay as they are.",
+        )
     }
 }
 

@@ -50,6 +50,7 @@ impl fmt::Display for Reason {
             Reason::ChangedSince => out.write_str("it was changed since"),
             Reason::Shared => out.write_str("others also changed it, or may have"),
             Reason::MovedIn => out.write_str("it was moved here from where no snapshot reaches"),
+            Reason::NoCopy(Why::Secret) => out.write_str("there is no copy of a secret file, without undo.secretFiles"),
             Reason::NoCopy(why) => write!(out, "there is no copy: {}", why.name()),
             Reason::Failed(cause) => out.write_str(cause),
         }
@@ -158,6 +159,10 @@ impl Store {
                 Some(State { unsaved: Some(Why::History), .. }) => {
                     histories.push(path);
                     continue;
+                }
+                // Once an ignored file is no longer followed, only the change knows why it was left out.
+                _ if let (Some(Why::NotYet), Some(why)) = (lacks_copy, change.after.and_then(|it| it.unsaved)) => {
+                    Some(Reason::NoCopy(why))
                 }
                 _ if lacks_copy.is_some() => lacks_copy.map(Reason::NoCopy),
                 None if is_directory(now) && is_directory(change.after) && holds_more(names) => {
