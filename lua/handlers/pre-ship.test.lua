@@ -137,3 +137,51 @@ case("passes markers that are meant, and a line that may resolve the conflict fi
   t.file("a.md", "<<<<<<< ours\n")
   t.shell("git commit -am x"):is_silent()
 end)
+
+---@param t mewkit.test.Tester
+---@param sent_back string[]
+---@param passing string[]
+local function judge(t, sent_back, passing)
+  for _, line in ipairs(sent_back) do
+    t.session({ id = line })
+    t.shell(line):blocks("a.md:8")
+  end
+  t.session({ id = "passing" })
+  for _, line in ipairs(passing) do
+    t.shell(line):is_silent()
+  end
+end
+
+local FROM_INDEX = {
+  "git commit -m x",
+  "git add b.md && git commit -m x",
+  "git commit -i b.md -m x",
+  "git cherry-pick --continue",
+  "git merge --continue",
+  "echo mended > a.md && git commit -m x",
+}
+local FROM_DISK = {
+  "git commit -am x",
+  "git commit -m x a.md",
+  "git add . && git commit -m x",
+  "git add -u && git rebase --continue",
+}
+local NEITHER = { "git commit -m x b.md", "echo mended > a.md && git commit -am x" }
+
+case("sends back markers that are staged, unless the commit takes the mended file", function(t)
+  conflict(t)
+  t.git("add", "-A")
+  t.file("a.md", "mended\n")
+  t.shell("git commit -m x"):blocks("staged")
+  judge(t, FROM_INDEX, FROM_DISK)
+  judge(t, {}, NEITHER)
+end)
+
+case("passes markers that are only on disk, unless the commit takes them", function(t)
+  conflict(t)
+  t.file("a.md", "mended\n")
+  t.git("add", "-A")
+  t.file("a.md", SAMPLE .. "\n\n<<<<<<< Updated upstream\n")
+  judge(t, FROM_DISK, FROM_INDEX)
+  judge(t, {}, NEITHER)
+end)

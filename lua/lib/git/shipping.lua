@@ -87,26 +87,40 @@ local function staged_unlike(repository, revision)
   return path_set(repository, { "diff", "--cached", "--no-renames", "--name-only", "-z", revision, "--" })
 end
 
+---Where a commit takes each file from: nowhere, if it names only others.
+---@param repository mewkit.Repository
+---@param commit mewkit.GitCall
+---@param earlier mewkit.GitCall[] The git commands before it in the same line.
+---@return fun(path: string, is_untracked?: boolean): "disk"|"index"|nil
+function M.source(repository, commit, earlier)
+  local flags, names, added = commit.flags, named_by(repository, commit), added_by(repository, earlier)
+  local only_named = #commit.operands > 0 and not (flags.i or flags.include)
+  return function(path, is_untracked)
+    if names(path) then
+      return "disk"
+    elseif not only_named then
+      return (added[path] or (not is_untracked and (flags.a or flags.all or flags.p))) and "disk" or "index"
+    end
+  end
+end
+
 ---@param repository mewkit.Repository
 ---@param commit mewkit.GitCall
 ---@param earlier mewkit.GitCall[] The git commands before it in the same line.
 ---@return string[] paths
 ---@return mewkit.Version[] versions What would go as it was staged, though it has changed since.
 function M.committed(repository, commit, earlier)
-  local flags, paths, from_index = commit.flags, {}, {}
-  local names, added = named_by(repository, commit), added_by(repository, earlier)
-  local only_named = #commit.operands > 0 and not (flags.i or flags.include)
+  local source_of, paths, from_index = M.source(repository, commit, earlier), {}, {}
   -- What a merge brings in unchanged, or git joins by itself, is not this commit's own work.
   local unlike_theirs = staged_unlike(repository, "MERGE_HEAD")
   local unlike_joined = unlike_theirs and staged_unlike(repository, "AUTO_MERGE")
   for _, change in ipairs(repository.status.changes) do
-    local path, named = change.path, names(change.path)
-    local from_disk = named or added[path] or (not change.untracked and (flags.a or flags.all or flags.p))
+    local path, source = change.path, source_of(change.path, change.untracked)
     local is_merged = (unlike_theirs and not unlike_theirs[path]) or (unlike_joined and not unlike_joined[path])
     local is_own = change.staged and not is_merged
-    if (is_own or (from_disk and (change.unstaged or change.untracked))) and (named or not only_named) then
+    if source and (is_own or (source == "disk" and (change.unstaged or change.untracked))) then
       paths[#paths + 1] = path
-      if change.unstaged and not from_disk then
+      if change.unstaged and source == "index" then
         table.insert(from_index, path)
       end
     end
