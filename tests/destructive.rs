@@ -130,10 +130,15 @@ fn without_snapshots_only_uncommitted_work_is_asked_about() {
 fn a_file_too_large_to_save_is_asked_about() {
     let project = project();
     project.write("recordings/talk.wav", vec![1; 6 << 20]).write("dist/bundle.js", vec![1; 6 << 20]);
-    for command in ["rm recordings/talk.wav", "rm -r recordings", "git clean -fd"] {
+    for command in
+        ["rm recordings/talk.wav", "rm notes.md; rm recordings/talk.wav", "rm -r recordings", "git clean -fd"]
+    {
         assert_has(shell(&project, command).ask(), &["recordings/talk.wav"]);
     }
-    assert_passes(&project, &["rm -r dist", "rm notes.md", "rm -r data", "git reset --hard"]);
+    assert_passes(
+        &project,
+        &["rm -r dist", "rm notes.md", "rm notes.md; rm src/app.ts", "rm -r data", "git reset --hard"],
+    );
 }
 
 #[test]
@@ -300,6 +305,8 @@ fn a_move_or_another_home_on_the_line_hides_no_deletion() {
     for command in [
         "mv ~/code ~/old && rm -rf ~/old",
         "mkdir /tmp/t && mv ~/Desktop/a.txt /tmp/t/ && rm -r /tmp/t",
+        "mv ~/code a; mv src b; cat b; rm -r a b",
+        "mv src b; rm -r b; mv ~/code b; rm -r b",
         "[ -n \"$CI\" ] && export HOME=/tmp/x; rm -rf ~/code",
     ] {
         assert_has(shell(&project, command).ask(), &["outside the project"]);
@@ -308,6 +315,7 @@ fn a_move_or_another_home_on_the_line_hides_no_deletion() {
         &project,
         &[
             "mv src old && rm -rf old",
+            "mv ~/code notes.md docs && rm docs/notes.md",
             "mv ~/code /tmp/aside && make; mv /tmp/aside ~/code; rm -rf /tmp/aside",
             "mv ~/Desktop/a.txt /tmp/a.txt && sort /tmp/a.txt > ~/Desktop/b.txt && rm /tmp/a.txt",
             "rm -rf /tmp/aside && mv ~/code /tmp/aside",

@@ -3,6 +3,7 @@ local among = require("lib.among")
 local home_directory = require("lib.files.home")
 local mewkit = require("mewkit")
 local nearest = require("lib.files.nearest")
+local once = require("lib.destructive.once")
 
 local M = {}
 
@@ -197,55 +198,33 @@ local function displaces(event, index, file)
   return true
 end
 
--- Every deletion of a line asks.
----@type table<mewkit.Command[], table<string, integer>>
-local arrivals = setmetatable({}, { __mode = "k" })
-
----@param commands mewkit.Command[]
----@return table<string, integer> first By path, the first command that moves anything there or below it.
-local function arrivals_in(commands)
-  if not arrivals[commands] then
-    local first = {}
-    for index, command in ipairs(commands) do
-      for _, write in ipairs(command.program == "mv" and command.writes or {}) do
-        nearest.search(write.kind ~= "delete" and write.path .. "/" or "", "/", function(above)
-          first[above] = first[above] or index
+---What the line has moved to or below each place that it deletes, and not taken from there again.
+---@type fun(event: mewkit.Event): table<mewkit.ShellWrite, destructive.Target[]>
+local moved_to = once(function(event)
+  local held, by_deletion = {}, {}
+  for _, command in ipairs(event.commands[2] and event.commands or {}) do
+    for _, write in ipairs(command.writes) do
+      by_deletion[write] = held[write.path]
+    end
+    for file, is_taken in pairs(taken_by(command)) do
+      nearest.search(is_taken and file .. "/" or "", "/", function(above)
+        held[above] = nil
+      end)
+    end
+    local source -- A move lists each source ahead of where it goes.
+    for _, write in ipairs(command.program == "mv" and command.writes or {}) do
+      if write.kind == "delete" then
+        source = write.path
+      elseif source then
+        nearest.search(write.path .. "/", "/", function(above)
+          held[above] = held[above] or {}
+          table.insert(held[above], { file = source })
         end)
       end
     end
-    arrivals[commands] = first
   end
-  return arrivals[commands]
-end
-
----What earlier commands of the line have moved to any of these places, and not taken from there again.
----@param event mewkit.Event
----@param index integer
----@param places table<string, true>
----@return destructive.Target[]
-local function moved_to(event, index, places)
-  local function is_there(file)
-    return nearest.search(file .. "/", "/", function(above)
-      return places[above]
-    end) ~= nil
-  end
-  local found, start = {}, index
-  for place in pairs(places) do
-    start = math.min(start, arrivals_in(event.commands)[place] or index)
-  end
-  for _, earlier in ipairs(table.move(event.commands, start, index - 1, 1, {})) do
-    for file, is_taken in pairs(found[1] and taken_by(earlier) or {}) do
-      found = is_taken and is_there(file) and {} or found
-    end
-    local sources, arrives = {}, false
-    for _, write in ipairs(earlier.program == "mv" and earlier.writes or {}) do
-      sources[#sources + 1] = write.kind == "delete" and { file = write.path } or nil
-      arrives = arrives or (write.kind ~= "delete" and is_there(write.path))
-    end
-    table.move(sources, 1, arrives and #sources or 0, #found + 1, found)
-  end
-  return found
-end
+  return by_deletion
+end)
 
 ---@param event mewkit.Event
 ---@param command mewkit.Command
@@ -264,20 +243,18 @@ function M.of(event, command, index)
   for _, file in ipairs(command.reads) do
     is_read[file] = true
   end
-  local deleted = {}
   local removes, is_emptied =
     not among(KEEPERS, program) or command.args[#command.args] == "/dev/null", empties(command)
   for _, write in ipairs(command.writes) do
     -- A script's move shows as a read and a deletion.
     if write.kind == "delete" and removes and not is_read[write.path] then
       add({ { file = write.path } })
-      deleted[write.path] = true
+      add(moved_to(event)[write] or {})
     elseif write.kind == "write" and not is_read[write.path] and not among("touch ln install", program) then
       local displaced = displaces(event, index, write.path)
       add({ { file = write.path, replaced = not is_emptied, displaced = displaced, written = true } })
     end
   end
-  add(next(deleted) and moved_to(event, index, deleted) or {})
   for _, write in ipairs(command.unnamed_writes) do
     add(write.kind == "delete" and removes and guessed(event, command, write.path) or {})
   end

@@ -2,6 +2,7 @@
 local allowed = require("lib.destructive.allowed")
 local kinds = require("lib.files.kind")
 local mewkit = require("mewkit")
+local once = require("lib.destructive.once")
 local places = require("lib.destructive.places")
 local sweeps = require("lib.git.sweep")
 
@@ -106,21 +107,70 @@ local function takes(target, path, state)
   return is_valid and matches and (state == "untracked" or not target.untracked)
 end
 
+---@class destructive.Listing
+---@field below table<string, { path: string, state: "changed"|"untracked"|"ignored" }[]> By each path at or above them.
+---@field is_ignored table<string, boolean>
+---@field is_saved table<string, true>
+---@field has_git boolean
+
+---@type fun(event: mewkit.Event): table<string, destructive.Listing> By checkout.
+local listings = once(function()
+  return {}
+end)
+
+---Asks the snapshot once about all that a line deletes by name. If it lacks any, each command has to ask for itself.
+---@param event mewkit.Event
+---@param checkout string
+---@param below table<string, { path: string, state: string }[]>
+---@return table<string, true> paths
+local function saved_together(event, checkout, below)
+  local files, paths = {}, {}
+  for _, edit in ipairs(event.commands[2] and event.edits or {}) do
+    local entry = edit.kind == "delete" and edit.checkout == checkout and (below[edit.path] or {})[1]
+    if entry and entry.path == edit.path and entry.state ~= "ignored" then
+      files[#files + 1], paths[edit.path] = edit.file, true
+    end
+  end
+  return files[2] and not mewkit.snapshot.unsaved(files) and paths or {}
+end
+
+---What no commit holds.
+---@param event mewkit.Event
+---@param checkout string
+---@return destructive.Listing
+local function listing_of(event, checkout)
+  local untracked = listed(checkout, UNTRACKED)
+  local below, is_ignored, states = {}, {}, {}
+  if untracked then
+    local changed = listed(checkout, CHANGED) or listed(checkout, { "ls-files", "-z" })
+    states = { changed = changed, untracked = untracked, ignored = listed(checkout, IGNORED) }
+  end
+  for state, paths in pairs(states) do
+    for _, path in ipairs(paths) do
+      is_ignored[path] = state == "ignored"
+      local entry = { path = path, state = state }
+      for stop in ("/" .. path .. "/"):gmatch("()/") do
+        local above = stop == 1 and "." or path:sub(1, stop - 2)
+        below[above] = below[above] or {}
+        table.insert(below[above], entry)
+      end
+    end
+  end
+  local is_saved = saved_together(event, checkout, below)
+  return { below = below, is_ignored = is_ignored, is_saved = is_saved, has_git = untracked ~= nil }
+end
+
 ---@param event mewkit.Event
 ---@param checkout string
 ---@param targets destructive.Target[] In that checkout.
 ---@return destructive.Loss?
 function M.among_targets(event, checkout, targets)
-  local by_path, paths = {}, {}
+  local by_path, paths, is_noted = {}, {}, {}
   for _, target in ipairs(targets) do
     by_path[mewkit.fs.locate(target.file).path] = target
   end
-  local untracked = listed(checkout, UNTRACKED)
-  local states = { changed = {}, untracked = {}, ignored = {} }
-  if untracked then
-    local changed = listed(checkout, CHANGED) or listed(checkout, { "ls-files", "-z" })
-    states = { changed = changed or {}, untracked = untracked, ignored = listed(checkout, IGNORED) or {} }
-  end
+  local listing = listings(event)[checkout] or listing_of(event, checkout)
+  listings(event)[checkout] = listing
   local function note(path, state)
     local stat = mewkit.fs.stat(mewkit.path.join(checkout, path))
     local is_empty = not stat or (stat.kind == "file" and stat.size == 0)
@@ -134,26 +184,19 @@ function M.among_targets(event, checkout, targets)
       paths[#paths + 1] = path
     end
   end
-  local is_ignored = {}
-  for state, entries in pairs(states) do
-    for _, entry in ipairs(entries) do
-      is_ignored[entry] = state == "ignored"
-      local target = by_path["."]
-      for stop in (entry .. "/"):gmatch("()/") do
-        target = by_path[entry:sub(1, stop - 1)] or target
-      end
-      if target and takes(target, entry, state) then
-        note(entry, state)
+  for path, target in pairs(by_path) do
+    for _, entry in ipairs(listing.below[path] or {}) do
+      if not (is_noted[entry] or listing.is_saved[entry.path]) and takes(target, entry.path, entry.state) then
+        is_noted[entry] = true
+        note(entry.path, entry.state)
       end
     end
-  end
-  -- Git lists an ignored directory as one entry, and outside a repository it lists nothing.
-  for path in pairs(by_path) do
+    -- Git lists an ignored directory as one entry, and outside a repository it lists nothing.
     local is_inside = false
     for stop in path:gmatch("()/") do
-      is_inside = is_inside or is_ignored[path:sub(1, stop)]
+      is_inside = is_inside or listing.is_ignored[path:sub(1, stop)]
     end
-    if is_inside or not untracked then
+    if is_inside or not listing.has_git then
       note(path, is_inside and "ignored" or "untracked")
     end
   end
