@@ -246,6 +246,29 @@ fn a_file_that_the_session_made_outside_may_go() {
 }
 
 #[test]
+fn what_else_the_call_does_has_no_bearing_on_whose_a_file_is() {
+    let project = project();
+    project.write("../home/old.txt", "text\n");
+    let patch = |body: &str| format!("apply_patch <<'E'\n*** Begin Patch\n{body}\n*** End Patch\nE");
+    let moved =
+        |to: &str| patch(&format!("*** Update File: ../home/old.txt\n*** Move to: ../home/{to}\n@@\n-text\n+more"));
+    for (name, command, text, is_own) in [
+        ("a", "cat > ~/a <<E\ntext\nE\ncat docs/a.md".into(), "text\n", true),
+        ("a", "echo more >> ~/a; rm notes.md".into(), "text\nmore\n", true),
+        ("b", patch("*** Add File: ../home/b\n+mine\n*** Delete File: notes.md"), "mine\n", true),
+        ("b", moved("b"), "more\n", false),
+        ("c", moved("c"), "more\n", false),
+        ("d", "cat ~/old.txt > ~/d".into(), "text\n", false),
+        ("e", "echo \"$(cat ~/old.txt)\" > ~/e".into(), "text\n", false),
+        ("f", "mv ~/old.txt ~/f; echo more >> ~/f".into(), "text\nmore\n", false),
+    ] {
+        shell(&project, &command);
+        project.write(&format!("../home/{name}"), text);
+        assert_eq!(is_stopped(&shell(&project, &format!("rm ~/{name}"))), !is_own, "{command}");
+    }
+}
+
+#[test]
 fn a_new_script_is_judged_by_what_it_is_sure_to_do() {
     let project = project();
     for (text, lost) in [("git push -f origin main", "branch main"), ("D=~/code\nrm -rf \"$D\"", "outside the project")]

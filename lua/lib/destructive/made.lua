@@ -17,17 +17,22 @@ function M.is_own(file)
   return typed ~= nil and typed == mewkit.fs.hash(file)
 end
 
+---`content` is what the call types, on top of `original`. In a patch's move, that is the last copy of another file.
+---@param edit mewkit.Edit
+---@return boolean
+local function is_typed(edit)
+  if not mewkit.fs.exists(edit.file) then
+    return (edit.original or "") == ""
+  end
+  return M.is_own(edit.file) and mewkit.text.hash(edit.original or "") == mewkit.fs.hash(edit.file)
+end
+
 ---Call it once the call has been judged, since that goes by what the files held before.
 ---@param event mewkit.Event
 function M.note(event)
-  -- What comes from another file may be the last copy of it.
-  local may_copy = event.reads[1] ~= nil
   for _, edit in ipairs(event.edits) do
-    may_copy = may_copy or edit.kind == "delete"
-  end
-  for _, edit in ipairs(may_copy and {} or event.edits) do
     local is_outside = not edit.checkout and not places.is_disposable(event, edit.file)
-    if is_outside and edit.content and (not mewkit.fs.exists(edit.file) or M.is_own(edit.file)) then
+    if is_outside and edit.content and is_typed(edit) then
       mewkit.state.set(key_of(edit.file), mewkit.text.hash(edit.content))
     end
   end
