@@ -130,10 +130,15 @@ fn without_snapshots_only_uncommitted_work_is_asked_about() {
 fn a_file_too_large_to_save_is_asked_about() {
     let project = project();
     project.write("recordings/talk.wav", vec![1; 6 << 20]).write("dist/bundle.js", vec![1; 6 << 20]);
-    for command in ["rm recordings/talk.wav", "rm -r recordings", "git clean -fd"] {
+    for command in
+        ["rm recordings/talk.wav", "rm notes.md; rm recordings/talk.wav", "rm -r recordings", "git clean -fd"]
+    {
         assert_has(shell(&project, command).ask(), &["recordings/talk.wav"]);
     }
-    assert_passes(&project, &["rm -r dist", "rm notes.md", "rm -r data", "git reset --hard"]);
+    assert_passes(
+        &project,
+        &["rm -r dist", "rm notes.md", "rm notes.md; rm src/app.ts", "rm -r data", "git reset --hard"],
+    );
 }
 
 #[test]
@@ -241,6 +246,29 @@ fn a_file_that_the_session_made_outside_may_go() {
 }
 
 #[test]
+fn what_else_the_call_does_has_no_bearing_on_whose_a_file_is() {
+    let project = project();
+    project.write("../home/old.txt", "text\n");
+    let patch = |body: &str| format!("apply_patch <<'E'\n*** Begin Patch\n{body}\n*** End Patch\nE");
+    let moved =
+        |to: &str| patch(&format!("*** Update File: ../home/old.txt\n*** Move to: ../home/{to}\n@@\n-text\n+more"));
+    for (name, command, text, is_own) in [
+        ("a", "cat > ~/a <<E\ntext\nE\ncat docs/a.md".into(), "text\n", true),
+        ("a", "echo more >> ~/a; rm notes.md".into(), "text\nmore\n", true),
+        ("b", patch("*** Add File: ../home/b\n+mine\n*** Delete File: notes.md"), "mine\n", true),
+        ("b", moved("b"), "more\n", false),
+        ("c", moved("c"), "more\n", false),
+        ("d", "cat ~/old.txt > ~/d".into(), "text\n", false),
+        ("e", "echo \"$(cat ~/old.txt)\" > ~/e".into(), "text\n", false),
+        ("f", "mv ~/old.txt ~/f; echo more >> ~/f".into(), "text\nmore\n", false),
+    ] {
+        shell(&project, &command);
+        project.write(&format!("../home/{name}"), text);
+        assert_eq!(is_stopped(&shell(&project, &format!("rm ~/{name}"))), !is_own, "{command}");
+    }
+}
+
+#[test]
 fn a_new_script_is_judged_by_what_it_is_sure_to_do() {
     let project = project();
     for (text, lost) in [("git push -f origin main", "branch main"), ("D=~/code\nrm -rf \"$D\"", "outside the project")]
@@ -300,6 +328,8 @@ fn a_move_or_another_home_on_the_line_hides_no_deletion() {
     for command in [
         "mv ~/code ~/old && rm -rf ~/old",
         "mkdir /tmp/t && mv ~/Desktop/a.txt /tmp/t/ && rm -r /tmp/t",
+        "mv ~/code a; mv src b; cat b; rm -r a b",
+        "mv src b; rm -r b; mv ~/code b; rm -r b",
         "[ -n \"$CI\" ] && export HOME=/tmp/x; rm -rf ~/code",
     ] {
         assert_has(shell(&project, command).ask(), &["outside the project"]);
@@ -308,6 +338,7 @@ fn a_move_or_another_home_on_the_line_hides_no_deletion() {
         &project,
         &[
             "mv src old && rm -rf old",
+            "mv ~/code notes.md docs && rm docs/notes.md",
             "mv ~/code /tmp/aside && make; mv /tmp/aside ~/code; rm -rf /tmp/aside",
             "mv ~/Desktop/a.txt /tmp/a.txt && sort /tmp/a.txt > ~/Desktop/b.txt && rm /tmp/a.txt",
             "rm -rf /tmp/aside && mv ~/code /tmp/aside",
