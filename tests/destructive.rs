@@ -330,6 +330,7 @@ fn a_move_or_another_home_on_the_line_hides_no_deletion() {
         "mkdir /tmp/t && mv ~/Desktop/a.txt /tmp/t/ && rm -r /tmp/t",
         "mv ~/code a; mv src b; cat b; rm -r a b",
         "mv src b; rm -r b; mv ~/code b; rm -r b",
+        "mv ~/code b; mv b c; rm -r c",
         "[ -n \"$CI\" ] && export HOME=/tmp/x; rm -rf ~/code",
     ] {
         assert_has(shell(&project, command).ask(), &["outside the project"]);
@@ -338,6 +339,7 @@ fn a_move_or_another_home_on_the_line_hides_no_deletion() {
         &project,
         &[
             "mv src old && rm -rf old",
+            "mv src b; mv b c; rm -r c",
             "mv ~/code notes.md docs && rm docs/notes.md",
             "mv ~/code /tmp/aside && make; mv /tmp/aside ~/code; rm -rf /tmp/aside",
             "mv ~/Desktop/a.txt /tmp/a.txt && sort /tmp/a.txt > ~/Desktop/b.txt && rm /tmp/a.txt",

@@ -211,14 +211,17 @@ local moved_to = once(function(event)
         held[above] = nil
       end)
     end
-    local source -- A move lists each source ahead of where it goes.
+    local moved = {} -- A move lists each source ahead of where it goes.
     for _, write in ipairs(command.program == "mv" and command.writes or {}) do
       if write.kind == "delete" then
-        source = write.path
-      elseif source then
+        local earlier = by_deletion[write] or {}
+        moved = table.move(earlier, 1, #earlier, 1, {})
+        -- A place that is not there yet holds only what was moved to it.
+        moved[#moved + 1] = (not earlier[1] or mewkit.fs.exists(write.path)) and { file = write.path } or nil
+      elseif moved[1] then
         nearest.search(write.path .. "/", "/", function(above)
           held[above] = held[above] or {}
-          table.insert(held[above], { file = source })
+          table.move(moved, 1, #moved, #held[above] + 1, held[above])
         end)
       end
     end
