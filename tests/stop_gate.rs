@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{Scratch, assert_has, in_parallel, repository};
+use common::{Scratch, assert_has, in_parallel, repository, slashed};
 use serde_json::{Value, json};
 
 fn edit(scratch: &Scratch, path: &str) -> Value {
@@ -53,6 +53,29 @@ fn a_pass_clears_only_the_failures_that_it_ran_again() {
     let suite = std::fs::read_to_string(repository("tests/fixtures/verification/clearing.test.lua")).unwrap();
     scratch.write(".claude/hooks/pre-completion-check.test.lua", suite);
     assert_has(&scratch.mewkit(&["handlers", "test"]).ok(), &["pre-completion-check.test.lua", " 0 failed"]);
+}
+
+#[test]
+fn a_failure_that_is_not_the_works_does_not_make_it_broken() {
+    let scratch = Scratch::new();
+    let suite = std::fs::read_to_string(repository("tests/fixtures/verification/excuses.test.lua")).unwrap();
+    scratch.write(".claude/hooks/pre-completion-check.test.lua", suite);
+    assert_has(&scratch.mewkit(&["handlers", "test"]).ok(), &["pre-completion-check.test.lua", " 0 failed"]);
+}
+
+#[test]
+fn a_sibling_worktree_is_not_outside_the_project() {
+    let (scratch, beside) = (Scratch::new(), Scratch::without_git());
+    scratch.write("test_a.py", "").commit_all();
+    beside.write("loose/test_a.py", "");
+    scratch.git(&["worktree", "add", slashed(beside.path("tree")).to_str().unwrap()]);
+    scratch.run(&edit(&scratch, "a.c"));
+    for (directory, is_broken) in [("loose", false), ("tree", true)] {
+        let command = format!("pytest '{}/test_a.py'", slashed(beside.path(directory)).display());
+        scratch.run(&failed_shell(&scratch, &command));
+        scratch.run(&shell(&scratch, "pytest", ""));
+        assert_eq!(scratch.run(&stop(&scratch)).block().contains("broken"), is_broken, "{directory}");
+    }
 }
 
 #[test]

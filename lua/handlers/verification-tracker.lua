@@ -1,4 +1,5 @@
 -- Keeps the records that pre-completion-check and pre-ship read: what was edited, and which checks passed or failed.
+local aside = require("lib.checks.aside")
 local background = require("lib.checks.background")
 local call = require("lib.checks.call")
 local content = require("lib.checks.content")
@@ -9,9 +10,12 @@ local track = require("lib.checks.track")
 local function after_call(event)
   local steps, task = call.steps(event), event.tasks[1]
   for at, step in ipairs(steps) do
+    if step.command and step.command.git then
+      aside.follow(steps, at, event)
+    end
     if step.kind and task then
       background.note_start(task, event, content.edits())
-    elseif step.kind and not step.is_void then
+    elseif step.kind then
       track.run(steps, at, event, content.edits())
     elseif step.moves_tree == "away" then
       records.stash(step.command.git.cwd)

@@ -176,7 +176,8 @@ function M.what_is_broken(errors, failed, event)
   end
   lines[#lines + 1] = errors[MOST_ERRORS + 1] and ("and %d more"):format(#errors - MOST_ERRORS)
   for _, failure in ipairs(table.move(failed, 1, MOST_COMMANDS, 1, {})) do
-    local how = failure.is_elsewhere and ("failed only on %s that you did not edit"):format(failure.is_elsewhere)
+    local how = failure.excuse == "same" and "failed in the same way without your edits"
+      or failure.excuse and ("failed only on %s that you did not edit"):format(failure.excuse)
       or failure.edit == 0 and "failed before your first edit and has not passed since"
       or "failed and has not passed since"
     table.insert(lines, ("`%s` %s."):format(run_in(failure.cwd, failure.command, event), how))

@@ -15,7 +15,7 @@ local M = {}
 ---@class (exact) checks.Step
 ---@field command? mewkit.Command nil for an edit tool.
 ---@field kind? checks.Kind Set when the command is a check.
----@field is_void? boolean The check proves nothing, whatever its status.
+---@field is_void? boolean The check says nothing of the edits, whatever its status.
 ---@field only_formats? boolean It changes the layout of code, and not its meaning.
 ---@field moves_tree? "away"|"back"|"either" It stashes, brings a stash back, or switches branch.
 ---@field edits mewkit.Edit[] Only those to code.

@@ -2,11 +2,13 @@
 local mewkit = require("mewkit")
 local check_parts = require("lib.checks.parts")
 local reach = require("lib.checks.reach")
+local symptoms = require("lib.checks.symptoms")
 local without_wrong_paths = require("lib.checks.wrong-paths")
 
 local M = {}
 
 local KEY = "failed-checks"
+local WITHOUT_EDITS = "failed-without-edits"
 local MOST_FAILURES = 10
 local LONGEST_COMMAND = 500
 
@@ -18,7 +20,8 @@ local LONGEST_COMMAND = 500
 ---@field inner_parts checks.Part[] The same, by the runners inside a script.
 ---@field files string[] Those that it names. It goes when one of them does.
 ---@field edit integer How many edits came before it. With none, it was failing already.
----@field is_elsewhere? "files"|"lines" It failed only on those that the session left alone, so `edit` is 0.
+---@field excuse? "files"|"lines"|"same" It failed only on those that the session left alone, or in the same way without its edits. `edit` is then 0.
+---@field symptoms? checks.Symptoms Those of its latest run.
 ---@field raised? table<string, true> Where one that was failing already has been brought up.
 
 ---@return checks.Failure[]
@@ -71,7 +74,7 @@ end
 ---@param typed string
 ---@param edit_count integer
 ---@param output string
----@return checks.Failure? failure nil if it ran on nothing that exists.
+---@return checks.Failure? failure nil if it ran on nothing that the project has.
 function M.of(command, scope, typed, edit_count, output)
   command, typed = without_secrets(command), mewkit.text.cut(mewkit.scrub(typed), LONGEST_COMMAND)
   local files = {}
@@ -84,24 +87,58 @@ function M.of(command, scope, typed, edit_count, output)
   new.id = id_of(command)
   -- A wrong path inside a script is the script's fault, so only a runner that was called directly is excused.
   if new.parts[1] and new.inner_parts[1] and new.parts[1].runner == new.inner_parts[1].runner then
-    new.parts = without_wrong_paths(new.parts, output, command.cwd)
-    new.inner_parts = without_wrong_paths(new.inner_parts, output, command.cwd)
+    new.parts = without_wrong_paths(new.parts, output, command.cwd, scope.checkout)
+    new.inner_parts = without_wrong_paths(new.inner_parts, output, command.cwd, scope.checkout)
     return new.parts[1] and new
   end
   return new
+end
+
+---Makes a failure an old one, if a run without the session's edits had all its faults.
+---@param failure checks.Failure
+---@param runs checks.Failure[]
+local function compare(failure, runs)
+  for _, run in ipairs(failure.edit > 0 and failure.symptoms and runs or {}) do
+    local is_narrower, is_wider = is_inside(failure, run), is_inside(run, failure)
+    if (is_narrower or is_wider) and symptoms.add_nothing(failure.symptoms, run.symptoms, is_narrower and is_wider) then
+      failure.excuse, failure.edit = "same", 0
+    end
+  end
+end
+
+---A run without the session's edits is no failure of its work, but may show that one is old.
+---@param run checks.Failure
+function M.note_without_edits(run)
+  if run.symptoms then
+    mewkit.state.update(WITHOUT_EDITS, function(runs)
+      return table.move(runs or {}, 1, MOST_FAILURES - 1, 2, { run })
+    end)
+    M.change(function(failures)
+      for _, failure in ipairs(failures) do
+        compare(failure, { run })
+      end
+      return failures
+    end)
+  end
 end
 
 ---@param new checks.Failure
 ---@return boolean is_new
 function M.note(new)
   local is_new = true
+  compare(new, mewkit.state.get(WITHOUT_EDITS) or {})
   M.change(function(failures)
     local kept = {}
     for _, failure in ipairs(failures) do
       -- An error in the session's files does not hide behind those elsewhere, and its fix leaves only those.
-      local differs = failure.is_elsewhere and new.edit > 0
-        or new.is_elsewhere and failure.edit > 0 and is_inside(failure, new)
+      local differs = failure.excuse and new.edit > 0 or new.excuse and failure.edit > 0 and is_inside(failure, new)
       if is_inside(new, failure) and not differs then
+        -- A narrower run says nothing of the rest, which an edit may have changed.
+        if is_inside(failure, new) then
+          failure.symptoms = new.symptoms
+        elseif new.edit > failure.edit then
+          failure.symptoms = nil
+        end
         is_new, failure.edit = false, failure.edit > 0 and math.max(failure.edit, new.edit) or 0
         return failures
       end

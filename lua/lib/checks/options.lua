@@ -9,6 +9,7 @@ local M = {}
 ---@field switches? string These narrow it, and take no value.
 ---@field wideners? string Their values make it wider or stricter.
 ---@field wide_switches? string The same, with no value.
+---@field plain_switches? string These choose nothing, and take no value.
 ---@field cosmetic? string Their values choose no tests.
 ---@field operands? string Their values are operands.
 ---@field spellings? table<string, string> The one name under which an option is compared.
@@ -39,6 +40,7 @@ local CONFIG = { ["-c"] = "--config", ["--config-file"] = "--config", ["--config
 local OWN = {
   pytest = {
     switches = "--sw --stepwise",
+    plain_switches = "-q -v -x -s -l",
     cosmetic = "-p -r -n -o --cov --cov-report --basetemp --rootdir",
     spellings = CONFIG,
     clusters = true,
@@ -179,6 +181,8 @@ function M.read(program, args, is_operand)
     may_be_value = false
     if not option then
       table.insert(operands, { word = args[at], may_be_value = follows_unknown })
+    elseif lists and among(lists.plain_switches, option) then
+      may_be_value = false
     elseif lists and (among(lists.switches, option) or among(lists.wide_switches, option)) then
       filters[#filters + 1] = among(lists.switches, option) and option or nil
       wideners[#wideners + 1] = among(lists.wide_switches, option) and option or nil

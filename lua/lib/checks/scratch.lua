@@ -42,6 +42,12 @@ local function note_made(edits)
   end
 end
 
+---@param file string
+---@return boolean was_made By this session.
+function M.was_made(file)
+  return (mewkit.state.get(KEY) or {})[file] ~= nil
+end
+
 ---@param edits mewkit.Edit[]
 ---@return checks.Origins
 local function origins_with(edits)

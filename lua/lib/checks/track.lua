@@ -1,5 +1,6 @@
 -- Enters edits and the runs of checks in the session's records.
 local advice = require("lib.checks.advice")
+local aside = require("lib.checks.aside")
 local content = require("lib.checks.content")
 local elsewhere = require("lib.checks.elsewhere")
 local failures = require("lib.checks.failures")
@@ -10,6 +11,7 @@ local packages = require("lib.checks.packages")
 local records = require("lib.checks.record")
 local scratch = require("lib.checks.scratch")
 local spread = require("lib.checks.spread")
+local symptoms = require("lib.checks.symptoms")
 
 local M = {}
 
@@ -67,12 +69,56 @@ local function note_pass(command, line, at, edit_count, is_current)
 end
 
 ---@param steps checks.Step[]
+---@return boolean
+local function mixes_trees(steps)
+  local checks, moves = 0, false
+  for _, step in ipairs(steps) do
+    checks, moves = checks + (step.kind and 1 or 0), moves or step.moves_tree ~= nil
+  end
+  return moves and checks > 1
+end
+
+---@param steps checks.Step[]
+---@param at integer The position of a check that failed.
+---@param event mewkit.Event
+---@param edit_count integer
+local function note_failure(steps, at, event, edit_count)
+  local command = assert(steps[at].command)
+  local scope = packages.scope_of(command)
+  local typed, output = advice.as_written(command, event), output_of(event.tool)
+  local failure = scope
+    and failures.of(spread.with_choice(command, event.command, at), scope, typed, edit_count, output)
+  if not failure then
+    return
+  end
+  local shows_all = outcome.shows_all(steps, at, event)
+  -- Runs with and without the edits that share one output would always look alike.
+  failure.symptoms = not mixes_trees(steps) and symptoms.of(output, shows_all) or nil
+  -- A check that ends in the background may have begun before the stash.
+  if event.name == "PostToolUse" and aside.during(steps, at, failure.checkout, edit_count) then
+    failures.note_without_edits(failure)
+  elseif not steps[at].is_void then
+    failure.excuse = edit_count > 0 and shows_all and elsewhere(failure, output) or nil
+    failure.edit = failure.excuse and 0 or failure.edit
+    content.note_failure()
+    if failures.note(failure) then
+      records.send_back_again()
+    end
+  end
+end
+
+---@param steps checks.Step[]
 ---@param at integer The position of a check.
 ---@param event mewkit.Event
 ---@param edit_count integer How many edits came before its start.
 function M.run(steps, at, event, edit_count)
   local command, result = assert(steps[at].command), outcome.of(steps, at, event)
-  if result == "passed" then
+  if result == "failed" then
+    note_failure(steps, at, event, edit_count)
+  end
+  if steps[at].is_void then
+    return
+  elseif result == "passed" then
     local is_current = edit_count == content.edits()
     for later = at + 1, #steps do
       is_current = is_current
@@ -84,20 +130,6 @@ function M.run(steps, at, event, edit_count)
   -- The line succeeded, but a pipe or a later command hid the check's own status.
   local is_hidden = result == "unknown" and event.tool.status == "ok" and command.status ~= "proven"
   records.note_unproven(is_hidden and advice.retyped(command, event) or nil)
-  local scope = result == "failed" and packages.scope_of(command)
-  if not scope then
-    return
-  end
-  local typed, output = advice.as_written(command, event), output_of(event.tool)
-  local failure = failures.of(spread.with_choice(command, event.command, at), scope, typed, edit_count, output)
-  if failure then
-    failure.is_elsewhere = edit_count > 0 and outcome.shows_all(steps, at, event) and elsewhere(failure, output) or nil
-    failure.edit = failure.is_elsewhere and 0 or failure.edit
-    content.note_failure()
-    if failures.note(failure) then
-      records.send_back_again()
-    end
-  end
 end
 
 return M
