@@ -314,6 +314,8 @@ fn a_run_like_a_mask_makes_a_placeholder_only_of_a_value_without_a_code() {
     let values = [
         ("Kq9Zx7Lm2Pxxxxxxb4Tn8", true),
         ("******Kq9Zx7Lm2P", true),
+        (&format!("Kq9Zx7Lm2P-{}", "0".repeat(60)), true),
+        ("00000000-0000-0000-0000-000000000001", false),
         ("sk-XXXXXXXXXXXXXXXX", false),
         ("ab12******9z", false),
     ];

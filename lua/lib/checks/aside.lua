@@ -127,14 +127,23 @@ function M.follow(steps, at, event)
   end
 end
 
+---@param checkout string
+---@return boolean
+function M.now(checkout)
+  return mewkit.state.get(KEY .. checkout) ~= nil and all_files(checkout, is_undone_on_disk)
+end
+
 ---@param steps checks.Step[]
 ---@param at integer The position of a check.
+---@param event mewkit.Event
 ---@param checkout string
 ---@param edit_count integer How many edits came before its start.
 ---@return boolean
-function M.during(steps, at, checkout, edit_count)
+function M.during(steps, at, event, checkout, edit_count)
   local way = what_follows(steps, at)
-  return mewkit.state.get(KEY .. checkout) == edit_count
+  -- A check that ends in the background may have begun before the stash.
+  return event.name == "PostToolUse"
+    and mewkit.state.get(KEY .. checkout) == edit_count
     and (way == "back" or not way and all_files(checkout, is_undone_on_disk))
 end
 

@@ -1,4 +1,5 @@
 -- Whether the session's work is broken, unverified or verified.
+local aside = require("lib.checks.aside")
 local content = require("lib.checks.content")
 local failures = require("lib.checks.failures")
 local mewkit = require("mewkit")
@@ -28,7 +29,7 @@ local function is_void(failure, restored)
       return true
     end
   end
-  return false
+  return failure.edit > 0 and aside.now(failure.checkout)
 end
 
 ---It runs nothing and changes nothing, so a status line may ask at any time.

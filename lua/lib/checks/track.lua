@@ -52,15 +52,16 @@ function M.late_edits(edits)
   M.edits(unchecked, true)
 end
 
----@param command mewkit.Command
----@param line string
----@param at integer Its place among the commands of that line.
+---@param steps checks.Step[]
+---@param at integer The position of a check that passed.
+---@param event mewkit.Event
 ---@param edit_count integer
 ---@param is_current boolean The files are still as it left them.
-local function note_pass(command, line, at, edit_count, is_current)
+local function note_pass(steps, at, event, edit_count, is_current)
+  local command, line = assert(steps[at].command), assert(event.command)
   local scope = packages.scope_of(command)
   records.note_pass(scope, line, content.edited_after(edit_count))
-  if scope and failures.get()[1] then
+  if scope and failures.get()[1] and not aside.during(steps, at, event, scope.checkout, edit_count) then
     failures.change(failures.clearing(spread.with_choice(command, line, at), scope, edit_count))
   end
   if scope then
@@ -94,8 +95,7 @@ local function note_failure(steps, at, event, edit_count)
   local shows_all = outcome.shows_all(steps, at, event)
   -- Runs with and without the edits that share one output would always look alike.
   failure.symptoms = not mixes_trees(steps) and symptoms.of(output, shows_all) or nil
-  -- A check that ends in the background may have begun before the stash.
-  if event.name == "PostToolUse" and aside.during(steps, at, failure.checkout, edit_count) then
+  if aside.during(steps, at, event, failure.checkout, edit_count) then
     failures.note_without_edits(failure)
   elseif not steps[at].is_void then
     failure.excuse = edit_count > 0 and shows_all and elsewhere(failure, output) or nil
@@ -125,7 +125,7 @@ function M.run(steps, at, event, edit_count)
         and not steps[later].moves_tree
         and (steps[later].only_formats or not steps[later].edits[1])
     end
-    return note_pass(command, event.command, at, edit_count, is_current)
+    return note_pass(steps, at, event, edit_count, is_current)
   end
   -- The line succeeded, but a pipe or a later command hid the check's own status.
   local is_hidden = result == "unknown" and event.tool.status == "ok" and command.status ~= "proven"

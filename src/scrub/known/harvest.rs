@@ -206,7 +206,8 @@ impl Harvest {
     fn add(&mut self, name: &str, text: &str, between: (String, &'static str)) {
         let bytes = text.as_bytes();
         // What looks like a mask says nothing against a code beside it.
-        let unmasked = ["xxxxxx", "XXXXXX", "*"].iter().fold(text.to_owned(), |text, mask| text.replace(mask, " "));
+        let unmasked =
+            ["xxxxxx", "XXXXXX", "000000", "*"].iter().fold(text.to_owned(), |text, mask| text.replace(mask, " "));
         let mut words = unmasked.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
         let has_code = words.any(is_code) && !looks::is_blanked(unmasked.as_bytes());
         if is_default(text) || (!has_code && values::is_stand_in(bytes)) {
