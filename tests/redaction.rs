@@ -333,34 +333,59 @@ fn a_value_is_hidden_also_as_a_shell_would_read_it() {
     assert_eq!(shown(&project, output), "[REDACTED:SECRET_KEY] [REDACTED:SECRET_KEY] Summer024x");
 }
 
-#[test]
-fn the_ends_of_a_shortened_value_are_hidden() {
+fn project_with_long_values() -> Scratch {
     let project = project();
     let values = [
-        "KEY_SECRET=f3a91c07be5d48269c1e7ab04d6f8235",
-        "DB_PASSWORD=development-heron-4-staple-production",
-        "API_TOKEN=sk-ant-api03-Zk3Qw8Xv1Bn6Mj4Hy7Tg2Rf9",
-        "APP_TOKEN=eyJhbGciOiJIUzI1NiJ9.eyJhIjoxfQ.Ed5Ws0Aq3Lp8Kx2Vn7",
+        "A_SECRET=f3a91c07be5d48269c1e7ab04d6f8235",
+        "B_PASSWORD='development heron staple 4 production'",
+        "C_TOKEN=sk-ant-api03-Zk3Qw8Xv1Bn6Mj4Hy7Tg2Rf9",
+        "D_TOKEN=eyJhbGciOiJIUzI1NiJ9.eyJhIjoxfQ.Ed5Ws0Aq3Lp8Kx2Vn7",
+        "E_SECRET=0123456789abcdefQ7xK2",
+        "G_SECRET='django-insecure-6^*er^w=0al(2xv7j7kmx4s'",
+        "F_SECRET=shop_k8s_x7q9-Vb4Nc8Rt1Km6Wd3H",
     ];
-    project.write(".env", values.join("\n")).write("README.md", "Bearer eyJhbGciOiJI...\n");
+    project.write(".env", values.join("\n")).write("README.md", "Deploy to shop_k8s_x7q9.\n");
     project.git(&["add", "README.md"]);
-    for (output, expected) in [
-        (
-            "assert 'f3a91c07be5d...e7ab04d6f8235' == 'a'",
-            "assert '[REDACTED:KEY_SECRET]...[REDACTED:KEY_SECRET]' == 'a'",
-        ),
-        ("FAILED a.py - assert 'f3a91c07be...\n", "FAILED a.py - assert '[REDACTED:KEY_SECRET]...\n"),
-        ("{'port': 1, 'na...1e7ab04d6f8235'}", "{'port': 1, 'na...[REDACTED:KEY_SECRET]'}"),
-        ("expected 'f3a91c07be5d4…' to be", "expected '[REDACTED:KEY_SECRET]…' to be"),
-        ("'f3a91c[20 chars]6f8235' != 1", "'[REDACTED:KEY_SECRET][20 chars][REDACTED:KEY_SECRET]' != 1"),
-        ("'development-...le-production'", "'[REDACTED:DB_PASSWORD]...[REDACTED:DB_PASSWORD]'"),
-        ("'sk-ant-api03...j4Hy7Tg2Rf9'", "'[REDACTED:API_TOKEN]...[REDACTED:API_TOKEN]'"),
+    project
+}
+
+#[test]
+fn a_value_that_is_shortened_coloured_or_framed_is_hidden() {
+    let project = project_with_long_values();
+    for output in [
+        "assert '«f3a91c07be5d»...«e7ab04d6f8235»' == 'a'",
+        "FAILED a.py - assert ['a', '«f3a91c»...«e7ab04d6»...\n",
+        "Skipping 21 identical leading characters\nE  - «ab04d6f8235»\n",
+        "\"«f3a91c07be»\"... is not valid JSON",
+        "'«f3a91c»[20 chars]«6f8235»' != 1",
+        "│ key «f3a91c07be5d48269c1e7ab0» │ app.py:3 │\n│     «4d6f8235»                 │          │",
+        "\x1b[31m\"«sk-ant-»\x1b[7m«api03-Zk3Qw8Xv1Bn6Mj4Hy7Tg2Rf9»\x1b[27m\"",
+        "b'«eyJhbGciOiJIUzI1NiJ9.eyJhIjoxfQ.Ed5Ws0Aq3L»'\nE   +  b'«p8Kx2Vn7»'",
+        "'«development »...« 4 production»'",
+        "key: '«development heron »'\n                          '«staple 4 production»'",
+        "'«development heron staple 4»...",
+        "expected '«django-insecure-6^*er^w=»…'",
     ] {
-        assert_eq!(shown(&project, output), expected);
+        let hidden = shown(&project, &output.replace(['«', '»'], ""));
+        let between_markers = hidden.split("[REDACTED:").enumerate();
+        let left = between_markers.map(|(at, part)| if at == 0 { part } else { part.split_once(']').unwrap().1 });
+        assert_eq!(Vec::from_iter(left), Vec::from_iter(output.split(['«', '»']).step_by(2)), "{hidden}");
     }
-    let plain =
-        "Starting development...\nready for ...production, sk-ant-api03-... or eyJhbGciOiJI... at f3a91c0... ok";
-    assert_eq!(shown(&project, plain), plain);
+}
+
+#[test]
+fn what_a_value_shares_with_ordinary_text_is_left() {
+    let project = project_with_long_values();
+    for plain in [
+        "Starting development ...\nall is built, so it is ready for production",
+        "Created database development heron\n",
+        "Use it in development or 4 production",
+        "Keys look like sk-ant-api03-..., django-insecure-... or eyJhbGciOiJIUzI1NiJ9.eyJhIjoxfQ...",
+        "const DIGITS = '0123456789abcdef' // since f3a91c0",
+        "Deployed shop_k8s_x7q9",
+    ] {
+        assert_eq!(shown(&project, plain), plain);
+    }
 }
 
 #[test]

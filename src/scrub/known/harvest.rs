@@ -26,12 +26,14 @@ const DEFAULT_WORDS: &[&str] = &[
 /// Fields that give the name of the `value` beside them.
 const NAMING: &[&str] = &["name", "key"];
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Value {
     pub name: String,
     pub text: String,
     /// A short or wordy value could be any text, so it counts only between these.
     pub between: Option<(String, &'static str)>,
+    /// So many of its first bytes may also stand in what is no secret, as a JWT's claims do in other tokens.
+    pub shared_start: usize,
 }
 
 #[derive(Default)]
@@ -195,7 +197,10 @@ impl Harvest {
         for key in key_blocks::find(text.as_bytes()) {
             let body = text.get(key.range).unwrap_or_default().replace("\\n", "\n");
             let lines = body.split(|c: char| !c.is_ascii() || !looks::is_base64(c as u8));
+            let before = self.0.len();
             lines.filter(|line| line.len() >= 24).for_each(|line| self.password(name, line, ""));
+            // Its public key and its certificate have stretches of it.
+            self.0[before..].iter_mut().for_each(|line| line.shared_start = line.text.len());
         }
     }
 
@@ -223,7 +228,13 @@ impl Harvest {
         let stands_out = text.len() >= if is_plain && !looks::is_opaque(bytes) { 12 } else { 8 };
         if stands_out || (text.len() >= 6 && !between.0.is_empty()) {
             let name = name.chars().filter(|c| c.is_ascii_alphanumeric() || "_-.".contains(*c)).take(64).collect();
-            self.0.push(Value { name, text: text.to_owned(), between: (!stands_out).then_some(between) });
+            let shared_start = match text.rfind('.') {
+                Some(dot) if text.starts_with("eyJ") => dot + 1,
+                // Base64 of JSON, or of a PEM block.
+                _ if text.starts_with("eyJ") || text.starts_with("ewo") || text.starts_with("LS0t") => text.len(),
+                _ => 0,
+            };
+            self.0.push(Value { name, text: text.to_owned(), between: (!stands_out).then_some(between), shared_start });
         }
     }
 }

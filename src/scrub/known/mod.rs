@@ -2,10 +2,10 @@
 //! only private keys and vendors' formats. Values live in memory alone.
 
 mod files;
+mod fragments;
 mod harvest;
 mod label;
 mod search;
-mod shortened;
 mod terraform;
 
 use std::{
@@ -17,8 +17,9 @@ use std::{
 };
 
 pub use files::{Kind as FileKind, SecretFiles};
+use fragments::Fragments;
 use harvest::{Harvest, Value};
-use search::{Found, Search};
+use search::Search;
 
 use super::{UNBRANDED, key_blocks, looks, merge, tokens, urls};
 use crate::{git, system::entry, text};
@@ -99,7 +100,7 @@ impl Known {
 
     /// The known values in `text`, in no order.
     pub fn values_in(&self, text: &[u8]) -> Vec<Hit> {
-        self.hits(self.search.find(text).values)
+        self.hits(self.search.find(text))
     }
 
     fn hits(&self, mut found: Vec<(Range<usize>, usize)>) -> Vec<Hit> {
@@ -109,13 +110,15 @@ impl Known {
 
     /// All that is to be hidden in each text, in order and without overlaps.
     pub fn find(&self, texts: &[&[u8]], origin: Origin) -> Vec<Vec<Hit>> {
-        let (mut found, mut shaped) = (Vec::new(), Vec::new());
+        let mut found = Vec::from_iter(texts.iter().map(|text| in_order(self.values_in(text))));
+        let (mut shaped, fragments) = (Vec::new(), Fragments::new(&self.values));
         for (index, text) in texts.iter().enumerate() {
-            let Found { values, ends } = self.search.find(text);
-            found.push(self.hits(values));
-            let known: HashSet<_> = found[index].iter().map(|hit| &hit.range).collect();
-            let likely = by_pattern(text).into_iter().chain(self.hits(shortened::telling(text, &ends)));
-            shaped.extend(likely.filter(|hit| !known.contains(&hit.range)).map(|hit| (index, hit)));
+            let is_hidden = |hit: &Hit| {
+                let last = found[index].partition_point(|known| known.range.start <= hit.range.start).checked_sub(1);
+                last.is_some_and(|last| hit.range.end <= found[index][last].range.end)
+            };
+            let likely = by_pattern(text).into_iter().chain(self.hits(fragments.find(text)));
+            shaped.extend(likely.filter(|hit| !is_hidden(hit)).map(|hit| (index, hit)));
         }
         let sample = |(index, hit): &(usize, Hit)| sample(&texts[*index][hit.range.clone()]);
         let seen = already_seen(shaped.iter().map(sample).collect(), origin);

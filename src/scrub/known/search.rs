@@ -1,5 +1,4 @@
-//! Finds many values at once: as they are, wrapped over lines, or base64, URL, JSON or HTML encoded. Also finds
-//! the ends of one that a program has shortened.
+//! Finds many values at once: as they are, wrapped over lines, or base64, URL, JSON or HTML encoded.
 //!
 //! A hook's process builds this anew each time, so it is a table of first bytes rather than an automaton.
 
@@ -8,18 +7,16 @@ use std::ops::Range;
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use percent_encoding::percent_decode_str;
 
-use super::{harvest::Value, shortened};
+use super::harvest::Value;
 
 /// No value is shorter.
-const OPENING: usize = 6;
-/// So much of a value counts where the text was cut short.
+pub const OPENING: usize = 6;
+/// So much of a value counts where the text was cut short, if it is also two thirds of it.
 const TELLING_START: usize = 16;
-const SLOT_BITS: u32 = 15;
+const SLOT_BITS: u32 = 17;
 
 struct Needle {
-    /// Its first bytes, or its last if it is to find a tail.
     opening: u64,
-    is_tail: bool,
     bytes: Vec<u8>,
     /// How many bytes at each end only surround the value.
     margins: (usize, usize),
@@ -30,17 +27,12 @@ struct Needle {
 pub struct Search {
     /// In the order of their openings.
     needles: Vec<Needle>,
-    /// Whether any opening has this hash.
-    slots: Vec<bool>,
+    slots: Slots,
 }
 
-/// Places in a text, each with the index of its value. They may overlap.
+/// A bit for each hash that some opening has.
 #[derive(Default)]
-pub struct Found {
-    pub values: Vec<(Range<usize>, usize)>,
-    /// A head before a gap such as `...`, or a tail after one.
-    pub ends: Vec<(Range<usize>, usize)>,
-}
+pub struct Slots(Vec<u64>);
 
 /// A text with its line breaks taken out, and perhaps its escapes undone.
 #[derive(Default)]
@@ -62,22 +54,16 @@ impl Search {
                 if memchr::memchr2(b'\n', b'\r', &bytes).is_some() {
                     bytes.retain(|byte| !matches!(byte, b'\n' | b'\r'));
                 }
-                let needle = |opening| Needle { opening, is_tail: false, bytes: bytes.clone(), margins, value: index };
-                if bytes == value.text.as_bytes() {
-                    let closing = bytes.last_chunk::<OPENING>().and_then(|last| opening(last));
-                    needles.extend(closing.map(|closing| Needle { is_tail: true, ..needle(closing) }));
-                }
-                needles.extend(opening(&bytes).map(needle));
+                needles.extend(opening(&bytes).map(|opening| Needle { opening, bytes, margins, value: index }));
             }
         }
         needles.sort_unstable_by_key(|needle| (needle.opening, needle.value));
-        let mut slots = vec![false; if needles.is_empty() { 0 } else { 1 << SLOT_BITS }];
-        needles.iter().for_each(|needle| slots[slot(needle.opening)] = true);
-        Search { needles, slots }
+        Search { slots: Slots::of(needles.iter().map(|needle| needle.opening)), needles }
     }
 
-    pub fn find(&self, text: &[u8]) -> Found {
-        let mut found = Found::default();
+    /// Each place that holds a value, with the value's index. They may overlap.
+    pub fn find(&self, text: &[u8]) -> Vec<(Range<usize>, usize)> {
+        let mut found = Vec::new();
         if !self.needles.is_empty() && text.len() >= OPENING {
             self.scan(&View::of(text, false), text, &mut found);
             if memchr::memchr3(b'%', b'\\', b'&', text).is_some() {
@@ -87,44 +73,53 @@ impl Search {
         found
     }
 
-    fn scan(&self, view: &View, text: &[u8], found: &mut Found) {
+    fn scan(&self, view: &View, text: &[u8], found: &mut Vec<(Range<usize>, usize)>) {
         let mut window = 0;
         for (end, byte) in view.bytes.iter().enumerate() {
             window = push(window, *byte);
-            if !self.slots[slot(window)] || end + 1 < OPENING {
+            if !self.slots.may_have(window) || end + 1 < OPENING {
                 continue;
             }
             let start = end + 1 - OPENING;
-            let (before, rest) = (&view.bytes[..=end], &view.bytes[start..]);
+            let rest = &view.bytes[start..];
             let first = self.needles.partition_point(|needle| needle.opening < window);
             for needle in self.needles[first..].iter().take_while(|needle| needle.opening == window) {
-                let place = |range| (view.range_in(text, range), needle.value);
-                if needle.is_tail {
-                    let same = needle.bytes.iter().rev().zip(before.iter().rev()).take_while(|(a, b)| a == b).count();
-                    let from = before.len() - same;
-                    if same < needle.bytes.len() && shortened::ends_with_gap(&before[..from]) {
-                        found.ends.push(place(from..before.len()));
-                    }
-                    continue;
-                }
                 let same = needle.bytes.iter().zip(rest).take_while(|(a, b)| a == b).count();
-                let is_cut = needle.margins.0 == 0 && shortened::starts_with_gap(&rest[same..]);
-                if same == needle.bytes.len() || (is_cut && same >= TELLING_START) {
-                    found.values.push(place(start + needle.margins.0..start + same - needle.margins.1));
-                }
-                if is_cut && same < needle.bytes.len() {
-                    found.ends.push(place(start..start + same));
+                let is_cut =
+                    || same == rest.len() || ["...", "…"].iter().any(|it| rest[same..].starts_with(it.as_bytes()));
+                let tells = same >= TELLING_START && 3 * same >= 2 * needle.bytes.len();
+                if same == needle.bytes.len() || (tells && needle.margins.0 == 0 && is_cut()) {
+                    let (from, mut to) =
+                        (view.place(start + needle.margins.0), view.place(start + same - needle.margins.1));
+                    // The line break after a value is not part of it.
+                    while let [.., b'\n' | b'\r'] | [.., b'\\', b'n' | b'r'] = text[from..to] {
+                        to -= if text[to - 1].is_ascii_alphabetic() { 2 } else { 1 };
+                    }
+                    found.push((from..to, needle.value));
                 }
             }
         }
     }
 }
 
-fn push(window: u64, byte: u8) -> u64 {
+impl Slots {
+    pub fn of(openings: impl ExactSizeIterator<Item = u64>) -> Slots {
+        let mut words = vec![0; if openings.len() == 0 { 0 } else { (1 << SLOT_BITS) / 64 }];
+        openings.map(slot).for_each(|slot| words[slot / 64] |= 1 << (slot % 64));
+        Slots(words)
+    }
+
+    #[inline]
+    pub fn may_have(&self, opening: u64) -> bool {
+        self.0.get(slot(opening) / 64).is_some_and(|word| word >> (slot(opening) % 64) & 1 == 1)
+    }
+}
+
+pub fn push(window: u64, byte: u8) -> u64 {
     (window << 8 | u64::from(byte)) & ((1 << (8 * OPENING)) - 1)
 }
 
-fn opening(bytes: &[u8]) -> Option<u64> {
+pub fn opening(bytes: &[u8]) -> Option<u64> {
     Some(bytes.get(..OPENING)?.iter().copied().fold(0, push))
 }
 
@@ -169,15 +164,6 @@ impl View {
             view.marks.push((view.bytes.len(), at));
         }
         view
-    }
-
-    /// The line break after a value is not part of it.
-    fn range_in(&self, text: &[u8], range: Range<usize>) -> Range<usize> {
-        let (from, mut to) = (self.place(range.start), self.place(range.end));
-        while let [.., b'\n' | b'\r'] | [.., b'\\', b'n' | b'r'] = text[from..to] {
-            to -= if text[to - 1].is_ascii_alphabetic() { 2 } else { 1 };
-        }
-        from..to
     }
 
     fn place(&self, at: usize) -> usize {
@@ -248,20 +234,20 @@ mod tests {
             before in "[a-z%\\\\\n]{0,80}=",
             after in "\n[a-z%\\\\\n]{0,9}",
         ) {
-            let search = Search::new(&[Value { name: String::new(), text: text.clone(), between: None }]);
+            let search = Search::new(&[Value { text: text.clone(), ..Value::default() }]);
             let json = serde_json::to_string(&text).unwrap();
             let ascii = String::from_iter(text.encode_utf16().map(|unit| format!("\\u{unit:04x}")));
             let url = utf8_percent_encode(&text, NON_ALPHANUMERIC).to_string();
             for spelling in [&text, &json[1..json.len() - 1], &ascii, &url] {
-                let found = search.find(format!("{before}{spelling}{after}").as_bytes()).values;
+                let found = search.find(format!("{before}{spelling}{after}").as_bytes());
                 prop_assert!(found.contains(&(before.len()..before.len() + spelling.len(), 0)), "{spelling}: {found:?}");
             }
             for engine in [STANDARD, URL_SAFE] {
                 let encoded = engine.encode(format!("{before}{text}{after}"));
                 let wrapped = Vec::from_iter(encoded.as_bytes().chunks(76)).join(&b'\n');
-                prop_assert!(!search.find(&wrapped).values.is_empty());
+                prop_assert!(!search.find(&wrapped).is_empty());
             }
-            prop_assert!(search.find((before + &after).as_bytes()).values.is_empty());
+            prop_assert!(search.find((before + &after).as_bytes()).is_empty());
         }
     }
 }
