@@ -46,13 +46,23 @@ pub fn small_repository(bench: &mut Bench) {
 }
 
 pub fn long_history(bench: &mut Bench) {
+    // A prompt's scan reads again each file that was edited just before, which the fresh case has none of. So prompts
+    // keep out of the session in which the other cases edit.
+    let calls = per_call().chain([("run", Call::Stop)]);
+    let (prompts, others): (Vec<_>, Vec<_>) = calls.partition(|(_, call)| matches!(call, Call::Prompt));
+    for calls in [prompts, others] {
+        beside_fresh(bench, &long_session(), "after 10,000 events and 100 MB", calls.into_iter());
+    }
+}
+
+fn long_session() -> Rc<Session> {
     let session = Session::new();
     session.result_bytes.set(23_000);
     let turn = TOOLS.into_iter().flat_map(|tool| [Call::Before(tool), Call::After(tool)]);
     turn.chain([Call::Prompt]).cycle().take(10_000).for_each(|call| session.perform(call));
     assert!(fs::metadata(session.transcript()).unwrap().len() >= 100_000_000);
     session.result_bytes.set(2000);
-    beside_fresh(bench, &session, "after 10,000 events and 100 MB", per_call().chain([("run", Call::Stop)]));
+    session
 }
 
 pub fn many_handlers(bench: &mut Bench) {
