@@ -4,6 +4,7 @@ local background = require("lib.checks.background")
 local call = require("lib.checks.call")
 local content = require("lib.checks.content")
 local records = require("lib.checks.record")
+local stashes = require("lib.checks.stashes")
 local track = require("lib.checks.track")
 
 ---@param event mewkit.Event
@@ -12,6 +13,9 @@ local function after_call(event)
   for at, step in ipairs(steps) do
     if step.command and step.command.git then
       aside.follow(steps, at, event)
+      if step.command.git.subcommand == "stash" then
+        stashes.follow(step, event)
+      end
     end
     if step.kind and task then
       background.note_start(task, event, content.edits())

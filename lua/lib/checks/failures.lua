@@ -150,6 +150,25 @@ function M.note(new)
   return is_new
 end
 
+---Undoes what passes have cleared of some failures. An excuse that one has found since still holds.
+---@param earlier checks.Failure[]
+function M.bring_back(earlier)
+  M.change(function(failures)
+    for _, was in ipairs(earlier) do
+      local now
+      for _, failure in ipairs(failures) do
+        now = failure.id == was.id and failure or now
+      end
+      if now then
+        now.parts, now.inner_parts = was.parts, was.inner_parts
+      else
+        table.insert(failures, 1, was)
+      end
+    end
+    return table.move(failures, 1, MOST_FAILURES, 1, {})
+  end)
+end
+
 ---@param failures checks.Failure[]
 ---@return table<string, true> places What they ran on, and every directory above that.
 local function places_of(failures)
