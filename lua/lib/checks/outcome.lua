@@ -3,6 +3,7 @@ local output_of = require("lib.checks.output-of")
 local among = require("lib.among")
 local blame = require("lib.checks.blame")
 local endings = require("lib.checks.endings")
+local goes_on = require("lib.checks.goes-on")
 local mewkit = require("mewkit")
 local summaries = require("lib.checks.summaries")
 
@@ -16,6 +17,8 @@ local QUIET = "tsc tsgo vue-tsc eslint stylelint go staticcheck flake8 pyflakes 
   .. "cc c++ gcc g++ clang clang++ javac rustc luac node bash sh"
 -- A time limit, an interrupt or a kill.
 local STOPPED = { [124] = true, [130] = true, [137] = true, [143] = true }
+-- Hosts trim the blank lines at both ends of an output.
+local MOST_TRIMMED = 4
 
 ---@alias checks.Outcome "passed"|"failed"|"not-started"|"unknown"
 
@@ -40,6 +43,33 @@ local function filtering(steps, at, output)
     is_cut = is_cut or is_full or not among("head tail cat tee", program)
   end
   return is_cut, false
+end
+
+---Whether a `tail`, of a pipe or of a log, may have dropped the start of a check's output.
+---@param steps checks.Step[]
+---@param at integer
+---@param event mewkit.Event
+---@return boolean
+function M.lacks_start(steps, at, event)
+  local lines = select(2, output_of(event.tool):gsub("\n", "")) + 1 + MOST_TRIMMED
+  for later = at + 1, #steps do
+    local command = assert(steps[later].command)
+    if command.program == "tail" then
+      return command.flags["-c"] ~= nil or lines >= (tonumber(table.concat(command.args, " "):match("%d+")) or 10)
+    elseif steps[later].kind then
+      break
+    end
+  end
+  return false
+end
+
+---@param steps checks.Step[]
+---@param at integer
+---@param event mewkit.Event
+---@return boolean
+local function shows_only_last_run(steps, at, event)
+  return M.lacks_start(steps, at, event)
+    and goes_on(assert(steps[at].command), mewkit.regex.test([[2>|&>|\|&]], event.command))
 end
 
 ---Whether a check's output went to a file that the line does not show, while it shows another.
@@ -102,6 +132,7 @@ local function shows_pass(steps, at, event, culprit)
     and not shows_other_file(steps, at)
     and summaries.passed(steps[at].kind, output, culprit and culprit.kind ~= steps[at].kind)
     and not select(2, filtering(steps, at, output))
+    and not shows_only_last_run(steps, at, event)
     and not summaries.is_unfinished(output, has_limit(command), is_merged)
     and not (steps[at].kind == "test" and (many_packages or only_summaries) and may_be_killed(command, event))
 end
@@ -129,6 +160,7 @@ local function passed_in_silence(steps, at, event)
   end
   return (is_quiet and steps[at].kind == "check" and not said:find("%S") or false)
     and not filtering(steps, at, "")
+    and not shows_only_last_run(steps, at, event)
     and not may_be_killed(command, event)
 end
 

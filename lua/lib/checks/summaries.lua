@@ -45,7 +45,7 @@ local TESTS_FAILED = {
   [[^\s*\S+: FAIL code|^\s*evaluation failed|^ERROR: +\S+: commands failed|^nox > Session .* failed]],
   [[^(#|ℹ) fail [1-9]|\b(Failed|Failures|failed|Fail):\s+[1-9]\d*(,|\.|\s*$)]],
   [[^\s*(--- )?FAIL(ED|URES!)?\b|^test result: FAILED|\.\.\. FAILED\s*$|^not ok \d|^\[  FAILED ]],
-  [[^error: test failed|^Failed!|^\*\* TEST FAILED|Some tests failed|^[= ]*[1-9]\d* errors? in \d]],
+  [[^error: (test|\d+ targets?) failed|^Failed!|^\*\* TEST FAILED|Some tests failed|^[= ]*[1-9]\d* errors? in \d]],
 }
 
 local BUILD_FAILED = {
@@ -55,6 +55,7 @@ local BUILD_FAILED = {
   [[BUILD FAIL|Build FAILED|Failed to compile|^Type error:|Build failed]],
   [[^g?make(\[\d+\])?: \*\*\*|^npm (ERR!|error)|ELIFECYCLE|^error Command failed]],
   [[^(\[.*\] |error: script |ERROR: ).*exited with (code )?[1-9]\d*]],
+  [[^g?make(\[\d+\])?: Target .* not remade because of errors|^Summary: [1-9]\d* fails]], -- make -k, pnpm --no-bail
   [[^\S+\.go:\d+:\d+: ]],
   [[^panic:|^Segmentation fault|threshold.* not met|does not meet .*threshold]],
 }
