@@ -2,6 +2,7 @@
 local mewkit = require("mewkit")
 local check_parts = require("lib.checks.parts")
 local reach = require("lib.checks.reach")
+local scratch = require("lib.checks.scratch")
 local symptoms = require("lib.checks.symptoms")
 local without_wrong_paths = require("lib.checks.wrong-paths")
 
@@ -85,6 +86,13 @@ function M.of(command, scope, typed, edit_count, output)
   local new = { command = typed, cwd = command.cwd, parts = check_parts.of(command), files = files, edit = edit_count }
   new.checkout, new.directory, new.inner_parts = scope.checkout, scope.directory, check_parts.inside(command)
   new.id = id_of(command)
+  -- Cargo names a test file by its target.
+  for _, part in ipairs(new.inner_parts) do
+    for _, filter in ipairs(part.home and part.filters or {}) do
+      local file = part.home .. filter:gsub("^%-%-(%l+) (.*)", "/%1s/%2.rs")
+      files[#files + 1] = scratch.was_made(file) and mewkit.fs.exists(file) and file or nil
+    end
+  end
   -- A wrong path inside a script is the script's fault, so only a runner that was called directly is excused.
   if new.parts[1] and new.inner_parts[1] and new.parts[1].runner == new.inner_parts[1].runner then
     new.parts = without_wrong_paths(new.parts, output, command.cwd, scope.checkout)

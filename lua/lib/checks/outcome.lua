@@ -5,6 +5,7 @@ local blame = require("lib.checks.blame")
 local endings = require("lib.checks.endings")
 local goes_on = require("lib.checks.goes-on")
 local mewkit = require("mewkit")
+local misuse = require("lib.checks.misuse")
 local summaries = require("lib.checks.summaries")
 
 local M = {}
@@ -255,6 +256,9 @@ function M.of(steps, at, event)
   elseif code == 126 or code == 127 or summaries.not_started(output) then
     return not standing[at].is_alone and checks == 1 and shows_pass(steps, at, event) and "passed" or "not-started"
   end
+  if misuse(command, output) then
+    return "not-started"
+  end
   local culprit = blame(suspects, output)
   if standing[at].is_alone or culprit == step then
     return "failed"
@@ -308,7 +312,7 @@ end
 function M.is_red(steps, at, event)
   local step, tool = steps[at], assert(event.tool)
   local output, sets_status = output_of(tool), step.command.status == "proven"
-  if (sets_status and tool.status == "ok") or summaries.names_no_test(output) then
+  if (sets_status and tool.status == "ok") or summaries.names_no_test(output) or misuse(step.command, output) then
     return false
   elseif summaries.tests_failed(output) then
     return true
