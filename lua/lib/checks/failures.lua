@@ -201,6 +201,7 @@ function M.clearing(command, scope, edit_count)
   command = without_secrets(command)
   local id, focus = id_of(command), places_of(M.get())
   local parts, inner_parts = check_parts.of(command, focus), check_parts.inside(command, focus)
+  check_parts.join(inner_parts, scope.directory)
   return function(failures)
     local left = {}
     for _, failure in ipairs(failures) do

@@ -85,22 +85,30 @@ local function is_filler(runner, word)
     or word:find("^%+") ~= nil
 end
 
+---@param directory string
+---@param places string[] From there.
+---@return boolean
+local function has_tests_only_in(directory, places)
+  local query = { "ls-files", "-zco", "--exclude-standard", ":(icase)*test*", ":(icase)*spec*" }
+  for _, place in ipairs(places) do
+    table.insert(query, ":!" .. place)
+  end
+  local others = mewkit.git.read(query, { cwd = directory })
+  for path in (others or ""):gmatch("[^\0]+") do
+    if files.is_test(path) and files.is_program(path) and not path:find("conftest%.py$") then
+      return false
+    end
+  end
+  return others ~= nil
+end
+
 ---A directory that holds all the tests of the one above it stands for that one.
 ---@param target string
 ---@return string
 local function widened(target)
   local above, name = mewkit.path.parent(target), mewkit.path.name(target)
-  if not (among("test tests spec __tests__", name) and mewkit.fs.exists(target)) then
-    return target
-  end
-  local query = { "ls-files", "-zco", "--exclude-standard", ":(icase)*test*", ":(icase)*spec*", ":!" .. name }
-  local others = mewkit.git.read(query, { cwd = above })
-  for path in (others or ""):gmatch("[^\0]+") do
-    if files.is_test(path) and files.is_program(path) and not path:find("conftest%.py$") then
-      return target
-    end
-  end
-  return others and above or target
+  local may_hold_all = among("test tests spec __tests__", name) and mewkit.fs.exists(target)
+  return above and may_hold_all and has_tests_only_in(above, { name }) and above or target
 end
 
 ---@param place string
@@ -280,6 +288,28 @@ function M.inside(command, focus, depth)
     end
   end
   return parts
+end
+
+---Whole runs of one test runner in packages that hold all of a directory's tests stand for a run there.
+---@param parts checks.Part[] Those of a pass. It gets that run.
+---@param directory string
+function M.join(parts, directory)
+  local by_runner = {}
+  for _, part in ipairs(parts) do
+    local is_whole = (runners[part.runner] or {}).is == "test" and not part.filters[1]
+    for _, target in ipairs(is_whole and part.targets or {}) do
+      local place = target ~= directory and mewkit.path.within(directory, target)
+      if place and mewkit.fs.exists(target .. "/package.json") then
+        by_runner[part.runner] = by_runner[part.runner] or {}
+        table.insert(by_runner[part.runner], place)
+      end
+    end
+  end
+  for runner, places in pairs(by_runner) do
+    if has_tests_only_in(directory, places) then
+      table.insert(parts, { runner = runner, targets = { directory }, filters = {}, wideners = {} })
+    end
+  end
 end
 
 return M
