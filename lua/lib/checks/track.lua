@@ -93,8 +93,9 @@ local function note_failure(steps, at, event, edit_count)
     return
   end
   local shows_all = outcome.shows_all(steps, at, event)
+  local is_whole = shows_all and not outcome.lacks_start(steps, at, event)
   -- Runs with and without the edits that share one output would always look alike.
-  failure.symptoms = not mixes_trees(steps) and symptoms.of(output, shows_all) or nil
+  failure.symptoms = not mixes_trees(steps) and symptoms.of(output, is_whole) or nil
   if aside.during(steps, at, event, failure.checkout, edit_count) then
     failures.note_without_edits(failure)
   elseif not steps[at].is_void then
