@@ -296,3 +296,15 @@ fn an_undo_counts_with_and_without_snapshots() {
         assert!(scratch.run(&stop(&scratch)).is_silent());
     }
 }
+
+#[test]
+fn a_feature_that_a_script_removed_is_a_failure_without_snapshots_too() {
+    let scratch = Scratch::new();
+    scratch.write(".meowkit.config.json", json!({ "features": { "undo": false } }).to_string());
+    scratch.write("Cargo.toml", "[features]\npg = []\n").commit_all();
+    play(&scratch, shell(&scratch, "sed -i /pg/d Cargo.toml", ""), || _ = scratch.write("Cargo.toml", "[features]\n"));
+    let mut failed = failed_shell(&scratch, "cargo test -F pg");
+    failed["error"] = json!("Exit code 101\nerror: the package 'shop' does not contain this feature: pg");
+    scratch.run(&failed);
+    assert_has(scratch.run(&stop(&scratch)).block(), &["broken", "cargo test -F pg"]);
+}

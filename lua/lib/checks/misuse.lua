@@ -16,11 +16,19 @@ local REJECTED = "(?m)(?:" .. table.concat(COMPLAINTS, "|") .. [[):? ?['"`]?([^\
 local MANIFESTS = "Cargo.toml package.json"
 
 ---@param file session.File
+---@return boolean
+local function was_made(file)
+  return scratch.was_made(mewkit.path.join(file.checkout, file.path))
+end
+
+---@param file session.File
 ---@param word string
 ---@return boolean may_have Also when the last commit does not show what the session found.
 local function lost_line_with(file, word)
   local was = mewkit.git.read({ "show", "HEAD:./" .. file.path }, { cwd = file.checkout })
-  if not (was and file.first and mewkit.text.hash(was):sub(1, #file.first) == file.first) then
+  if not was then
+    return not was_made(file)
+  elseif not (file.first and mewkit.text.hash(was):sub(1, #file.first) == file.first) then
     return true
   end
   local now = "\n" .. (mewkit.fs.read(mewkit.path.join(file.checkout, file.path)) or "") .. "\n"
@@ -40,12 +48,9 @@ local function was_taken_away(word, program)
   for _, file in ipairs(edited_files.all()) do
     local name = mewkit.path.name(file.path)
     local may_define = among(MANIFESTS, name) or name == program
-    if file.is_deleted or may_define then
-      local is_gone = file.is_deleted and mewkit.regex.test(place, file.path)
-      local is_old = not scratch.was_made(mewkit.path.join(file.checkout, file.path))
-      if is_old and (is_gone or may_define and lost_line_with(file, word)) then
-        return true
-      end
+    local is_gone = file.is_deleted and mewkit.regex.test(place, file.path) and not was_made(file)
+    if is_gone or may_define and lost_line_with(file, word) then
+      return true
     end
   end
   return false
