@@ -20,6 +20,8 @@ local QUIET = "tsc tsgo vue-tsc eslint stylelint go staticcheck flake8 pyflakes 
 local STOPPED = { [124] = true, [130] = true, [137] = true, [143] = true }
 -- Hosts trim the blank lines at both ends of an output.
 local MOST_TRIMMED = 4
+-- As in `(a; b) | tail`.
+local PIPED_LIST = [[[({][^(){}]*\w[^(){}]*[;\n]\s*[^\s(){}][^(){}]*[)}]\s*(2>&1\s*)?\|]]
 
 ---@alias checks.Outcome "passed"|"failed"|"not-started"|"unknown"
 
@@ -57,7 +59,7 @@ function M.lacks_start(steps, at, event)
     local command = assert(steps[later].command)
     if command.program == "tail" then
       return command.flags["-c"] ~= nil or lines >= (tonumber(table.concat(command.args, " "):match("%d+")) or 10)
-    elseif steps[later].kind then
+    elseif steps[later].kind and steps[later - 1].command.status ~= "piped" then
       break
     end
   end
@@ -69,8 +71,16 @@ end
 ---@param event mewkit.Event
 ---@return boolean
 local function shows_only_last_run(steps, at, event)
+  local command, later = assert(steps[at].command), at + 1
+  while steps[later] and not steps[later].kind and steps[later].command.status == "piped" do
+    later = later + 1
+  end
+  local shares_pipe = command.status == "piped" and (steps[later] or {}).kind
   return M.lacks_start(steps, at, event)
-    and goes_on(assert(steps[at].command), mewkit.regex.test([[2>|&>|\|&]], event.command))
+    and (
+      shares_pipe and mewkit.regex.test(PIPED_LIST, event.command)
+      or goes_on(command, mewkit.regex.test([[2>|&>|\|&]], event.command))
+    )
 end
 
 ---Whether a check's output went to a file that the line does not show, while it shows another.
