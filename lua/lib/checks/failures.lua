@@ -2,6 +2,7 @@
 local mewkit = require("mewkit")
 local check_parts = require("lib.checks.parts")
 local reach = require("lib.checks.reach")
+local scratch = require("lib.checks.scratch")
 local symptoms = require("lib.checks.symptoms")
 local without_wrong_paths = require("lib.checks.wrong-paths")
 
@@ -85,6 +86,13 @@ function M.of(command, scope, typed, edit_count, output)
   local new = { command = typed, cwd = command.cwd, parts = check_parts.of(command), files = files, edit = edit_count }
   new.checkout, new.directory, new.inner_parts = scope.checkout, scope.directory, check_parts.inside(command)
   new.id = id_of(command)
+  -- Cargo names a test file by its target.
+  for _, part in ipairs(new.inner_parts) do
+    for _, filter in ipairs(part.home and part.filters or {}) do
+      local file = part.home .. filter:gsub("^%-%-(%l+) (.*)", "/%1s/%2.rs")
+      files[#files + 1] = scratch.was_made(file) and mewkit.fs.exists(file) and file or nil
+    end
+  end
   -- A wrong path inside a script is the script's fault, so only a runner that was called directly is excused.
   if new.parts[1] and new.inner_parts[1] and new.parts[1].runner == new.inner_parts[1].runner then
     new.parts = without_wrong_paths(new.parts, output, command.cwd, scope.checkout)
@@ -150,6 +158,25 @@ function M.note(new)
   return is_new
 end
 
+---Undoes what passes have cleared of some failures. An excuse that one has found since still holds.
+---@param earlier checks.Failure[]
+function M.bring_back(earlier)
+  M.change(function(failures)
+    for _, was in ipairs(earlier) do
+      local now
+      for _, failure in ipairs(failures) do
+        now = failure.id == was.id and failure or now
+      end
+      if now then
+        now.parts, now.inner_parts = was.parts, was.inner_parts
+      else
+        table.insert(failures, 1, was)
+      end
+    end
+    return table.move(failures, 1, MOST_FAILURES, 1, {})
+  end)
+end
+
 ---@param failures checks.Failure[]
 ---@return table<string, true> places What they ran on, and every directory above that.
 local function places_of(failures)
@@ -174,6 +201,7 @@ function M.clearing(command, scope, edit_count)
   command = without_secrets(command)
   local id, focus = id_of(command), places_of(M.get())
   local parts, inner_parts = check_parts.of(command, focus), check_parts.inside(command, focus)
+  check_parts.join(inner_parts, scope.directory)
   return function(failures)
     local left = {}
     for _, failure in ipairs(failures) do

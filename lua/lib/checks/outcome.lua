@@ -3,7 +3,9 @@ local output_of = require("lib.checks.output-of")
 local among = require("lib.among")
 local blame = require("lib.checks.blame")
 local endings = require("lib.checks.endings")
+local goes_on = require("lib.checks.goes-on")
 local mewkit = require("mewkit")
+local misuse = require("lib.checks.misuse")
 local summaries = require("lib.checks.summaries")
 
 local M = {}
@@ -16,6 +18,10 @@ local QUIET = "tsc tsgo vue-tsc eslint stylelint go staticcheck flake8 pyflakes 
   .. "cc c++ gcc g++ clang clang++ javac rustc luac node bash sh"
 -- A time limit, an interrupt or a kill.
 local STOPPED = { [124] = true, [130] = true, [137] = true, [143] = true }
+-- Hosts trim the blank lines at both ends of an output.
+local MOST_TRIMMED = 4
+-- As in `(a; b) | tail`.
+local PIPED_LIST = [[[({][^(){}]*\w[^(){}]*[;\n]\s*[^\s(){}][^(){}]*[)}]\s*(2>&1\s*)?\|]]
 
 ---@alias checks.Outcome "passed"|"failed"|"not-started"|"unknown"
 
@@ -40,6 +46,41 @@ local function filtering(steps, at, output)
     is_cut = is_cut or is_full or not among("head tail cat tee", program)
   end
   return is_cut, false
+end
+
+---Whether a `tail`, of a pipe or of a log, may have dropped the start of a check's output.
+---@param steps checks.Step[]
+---@param at integer
+---@param event mewkit.Event
+---@return boolean
+function M.lacks_start(steps, at, event)
+  local lines = select(2, output_of(event.tool):gsub("\n", "")) + 1 + MOST_TRIMMED
+  for later = at + 1, #steps do
+    local command = assert(steps[later].command)
+    if command.program == "tail" then
+      return command.flags["-c"] ~= nil or lines >= (tonumber(table.concat(command.args, " "):match("%d+")) or 10)
+    elseif steps[later].kind and steps[later - 1].command.status ~= "piped" then
+      break
+    end
+  end
+  return false
+end
+
+---@param steps checks.Step[]
+---@param at integer
+---@param event mewkit.Event
+---@return boolean
+local function shows_only_last_run(steps, at, event)
+  local command, later = assert(steps[at].command), at + 1
+  while steps[later] and not steps[later].kind and steps[later].command.status == "piped" do
+    later = later + 1
+  end
+  local shares_pipe = command.status == "piped" and (steps[later] or {}).kind
+  return M.lacks_start(steps, at, event)
+    and (
+      shares_pipe and mewkit.regex.test(PIPED_LIST, event.command)
+      or goes_on(command, mewkit.regex.test([[2>|&>|\|&]], event.command))
+    )
 end
 
 ---Whether a check's output went to a file that the line does not show, while it shows another.
@@ -102,6 +143,7 @@ local function shows_pass(steps, at, event, culprit)
     and not shows_other_file(steps, at)
     and summaries.passed(steps[at].kind, output, culprit and culprit.kind ~= steps[at].kind)
     and not select(2, filtering(steps, at, output))
+    and not shows_only_last_run(steps, at, event)
     and not summaries.is_unfinished(output, has_limit(command), is_merged)
     and not (steps[at].kind == "test" and (many_packages or only_summaries) and may_be_killed(command, event))
 end
@@ -129,6 +171,7 @@ local function passed_in_silence(steps, at, event)
   end
   return (is_quiet and steps[at].kind == "check" and not said:find("%S") or false)
     and not filtering(steps, at, "")
+    and not shows_only_last_run(steps, at, event)
     and not may_be_killed(command, event)
 end
 
@@ -223,6 +266,9 @@ function M.of(steps, at, event)
   elseif code == 126 or code == 127 or summaries.not_started(output) then
     return not standing[at].is_alone and checks == 1 and shows_pass(steps, at, event) and "passed" or "not-started"
   end
+  if misuse(command, output) then
+    return "not-started"
+  end
   local culprit = blame(suspects, output)
   if standing[at].is_alone or culprit == step then
     return "failed"
@@ -276,7 +322,7 @@ end
 function M.is_red(steps, at, event)
   local step, tool = steps[at], assert(event.tool)
   local output, sets_status = output_of(tool), step.command.status == "proven"
-  if (sets_status and tool.status == "ok") or summaries.names_no_test(output) then
+  if (sets_status and tool.status == "ok") or summaries.names_no_test(output) or misuse(step.command, output) then
     return false
   elseif summaries.tests_failed(output) then
     return true
