@@ -374,6 +374,15 @@ fn a_value_that_is_shortened_coloured_or_framed_is_hidden() {
 }
 
 #[test]
+fn a_marker_may_not_replace_a_value_that_a_file_holds_in_parts() {
+    let project = project_with_long_values();
+    project.write("notes.py", "key = ('f3a91c07be5d4826'\n       '9c1e7ab04d6f8235')\n");
+    let write = |path: &str| json!({ "file_path": project.path(path), "content": "key = '[REDACTED:A_SECRET]'\n" });
+    assert_has(project.guard(&project.before("Write", write("notes.py"))).block(), &["holds the real value"]);
+    assert_eq!(project.guard(&project.before("Write", write("other.py"))).block(), "");
+}
+
+#[test]
 fn what_a_value_shares_with_ordinary_text_is_left() {
     let project = project_with_long_values();
     for plain in [

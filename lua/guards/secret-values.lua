@@ -12,11 +12,12 @@ local PRINTS = "@@PRIVACY_BLOCK@@\nThis command would print the value of %s, and
 
 ---The names of the secrets that a file now holds.
 ---@param content string
+---@param finders (fun(text: string): string[])[]
 ---@return table<string, true>
-local function held_in(content)
+local function held_in(content, finders)
   local held = {}
-  for _, names in ipairs({ mewkit.redaction.values_in(content), mewkit.redaction.formats_in(content) }) do
-    for _, name in ipairs(names) do
+  for _, find in ipairs(finders) do
+    for _, name in ipairs(find(content)) do
       held[name] = true
     end
   end
@@ -40,9 +41,10 @@ local function judge(edit)
     return nil
   end
   local content = mewkit.fs.read(edit.file) or ""
-  local held = held_in(content)
+  local held = held_in(content, { mewkit.redaction.values_in, mewkit.redaction.formats_in })
+  local held_in_parts = held_in(content, { mewkit.redaction.parts_in })
   for marker, name in added:gmatch("(%[REDACTED:([%w_.-]+)%])") do
-    if held[name] and not content:find(marker, 1, true) then
+    if (held[name] or held_in_parts[name]) and not content:find(marker, 1, true) then
       return LOSES:format(name, edit.path)
     end
   end

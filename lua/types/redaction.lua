@@ -22,6 +22,11 @@ function redaction.values_in(text) end
 ---@return string[]
 function redaction.formats_in(text) end
 
+---The name of a known value for each part of it that a result would hide, as when it is shortened or wrapped.
+---@param text string
+---@return string[]
+function redaction.parts_in(text) end
+
 ---Before a command: whether its output can be redacted on this host, even if it fails.
 ---@return boolean
 function redaction.reaches_result() end

@@ -20,6 +20,7 @@ pub(super) fn open(topic: &Topic) -> mlua::Result<()> {
         convert::to_lua(lua, &Value::from_iter(described))
     })?;
     topic.add("values_in", move |call, _, text: LuaString| Ok(names(known(call)?.values_in(&text.as_bytes()))))?;
+    topic.add("parts_in", move |call, _, text: LuaString| Ok(names(known(call)?.parts_in(&text.as_bytes()))))?;
     topic.add("formats_in", move |_, _, text: LuaString| Ok(names(known::by_pattern(&text.as_bytes()))))?;
     topic.add("reaches_result", |call, _, ()| Ok(call.world.redaction_reaches(&call.project, &call.event)))
 }

@@ -103,6 +103,11 @@ impl Known {
         self.hits(self.search.find(text))
     }
 
+    /// The known values of which `text` shows telling parts, or all.
+    pub fn parts_in(&self, text: &[u8]) -> Vec<Hit> {
+        self.hits(Fragments::new(&self.values).find(text))
+    }
+
     fn hits(&self, mut found: Vec<(Range<usize>, usize)>) -> Vec<Hit> {
         found.retain(|(_, index)| !self.is_public[*index].get_or_init(|| self.is_published(&self.values[*index])));
         found.into_iter().map(|(range, index)| Hit { range, name: self.values[index].name.clone() }).collect()
