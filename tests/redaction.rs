@@ -342,6 +342,11 @@ fn project_with_long_values() -> Scratch {
         "D_TOKEN=eyJhbGciOiJIUzI1NiJ9.eyJhIjoxfQ.Ed5Ws0Aq3Lp8Kx2Vn7",
         "E_SECRET=0123456789abcdefQ7xK2",
         "G_SECRET='django-insecure-6^*er^w=0al(2xv7j7kmx4s'",
+        "H_TOKEN=sk_test_51Hq7xT2KdW8sNc3BuY6pR4vZ9mL0cJ5tE8aG1nX7bD3fK2w",
+        "I_TOKEN=sv=2022-11-02&se=2027-01-01T00:00:00Z&sig=Qm7Zx2Lp9Vb4Nc8Rt1Kw",
+        "J_PASSWORD=storage-service",
+        "K_SECRET=xK9mQ2vLp7Zr4éT8w",
+        "L_PASSWORD='correct horse battery staple purple monkey dishwasher'",
         "F_SECRET=shop_k8s_x7q9-Vb4Nc8Rt1Km6Wd3H",
     ];
     project.write(".env", values.join("\n")).write("README.md", "Deploy to shop_k8s_x7q9.\n");
@@ -364,6 +369,8 @@ fn a_value_that_is_shortened_coloured_or_framed_is_hidden() {
         "'«development »...« 4 production»'",
         "key: '«development heron »'\n                          '«staple 4 production»'",
         "'«development heron staple 4»...",
+        "«correct horse battery staple pur»...",
+        "«xK9mQ2vLp7Zr4»è",
         "expected '«django-insecure-6^*er^w=»…'",
     ] {
         let hidden = shown(&project, &output.replace(['«', '»'], ""));
@@ -391,6 +398,8 @@ fn what_a_value_shares_with_ordinary_text_is_left() {
         "Use it in development or 4 production",
         "Keys look like sk-ant-api03-..., django-insecure-... or eyJhbGciOiJIUzI1NiJ9.eyJhIjoxfQ...",
         "const DIGITS = '0123456789abcdef' // since f3a91c0",
+        "pk_test_51Hq7xT2KdW8sNc3BoW2 made price_1Pz9aB2KdW8sNc3BmV4u at 2025-03-01T00:00:00Z",
+        "storage\n  service",
         "Deployed shop_k8s_x7q9",
     ] {
         assert_eq!(shown(&project, plain), plain);

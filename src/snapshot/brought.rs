@@ -30,6 +30,7 @@ pub struct Git {
     /// Whatever the line puts in the index, git brought.
     pub stages_alone: bool,
     pub merges: bool,
+    pub makes_stash: bool,
     pub applies_stash: bool,
     /// A merge was unfinished before it.
     pub is_in_merge: bool,
@@ -114,13 +115,13 @@ impl Store {
         Ok(())
     }
 
-    /// Whether a step only brought back what its turn had put away before, as after a `git stash` of its own.
+    /// Whether a step only brought back what its turn had stashed before.
     fn only_brings_back(&self, step: i64, changes: &[Change]) -> Result<bool> {
-        let of_turn =
-            "step < ?1 AND step IN (SELECT id FROM steps WHERE turn = (SELECT turn FROM steps WHERE id = ?1))";
+        let stashes = "step IN (SELECT id FROM steps WHERE turn = (SELECT turn FROM steps WHERE id = ?1) AND id < ?1
+                       AND plan ->> '$.git.makes_stash')";
         let held = |path: &Key, state: Option<State>| (path.clone(), state.map(|it| it.hash));
         let earlier =
-            HashSet::<_>::from_iter(self.changes_where(of_turn, [step])?.iter().map(|it| held(&it.path, it.before)));
+            HashSet::<_>::from_iter(self.changes_where(stashes, [step])?.iter().map(|it| held(&it.path, it.before)));
         Ok(changes.iter().all(|it| earlier.contains(&held(&it.path, it.after))))
     }
 

@@ -127,6 +127,7 @@ impl Plan {
             is_alone: !script.opaque && !any(&|it| !rewrites(it) && !is_reader(it) && !is_git(it, "commit push")),
             stages_alone: !script.opaque && !any(&|command| is_git(command, "add apply commit mv rm stage")),
             applies_stash: any(&|command| is_stash(command, "pop apply branch")),
+            makes_stash: any(&|it| is_git(it, "stash") && !is_stash(it, "pop apply branch list show drop clear")),
             merges: any(&|command| is_git(command, "am cherry-pick merge pull rebase revert")),
             written: keys(
                 &mut script.commands.iter().filter(|it| !rewrites(it)).flat_map(|it| &it.writes).map(|it| &it.path),

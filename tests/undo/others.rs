@@ -135,7 +135,9 @@ fn only_a_stash_from_before_the_turn_makes_undo_ask() {
     agent.prompt("##undo");
     assert_eq!(contents(&scratch), "0 0");
     agent.prompt("Bring mine back");
-    agent.shell("git stash pop -q");
+    for line in ["git stash show -p | git apply", "git checkout -q b", "git stash pop -q"] {
+        agent.shell(line);
+    }
     assert_has(agent.prompt("##undo").halt(), &["an older stash", "`##undo --yes`"]);
     assert_eq!(contents(&scratch), "0 1");
 }

@@ -2,6 +2,7 @@
 -- A word inside a script or a config is the project's fault.
 local among = require("lib.among")
 local edited_files = require("lib.session.edited-files")
+local invocation = require("lib.checks.invocation")
 local mewkit = require("mewkit")
 local scratch = require("lib.checks.scratch")
 local summaries = require("lib.checks.summaries")
@@ -64,8 +65,13 @@ local function rejected(command, output)
   if command.program == "tsc" and output:find("tsc: The TypeScript Compiler", 1, true) then
     return "tsconfig.json"
   end
+  -- What a task runs may use the task's name.
+  local words, _, tasks = {}, invocation.tasks_of(command)
+  for at, arg in ipairs(command.args) do
+    words[at] = (tasks[at] or arg == "run" or command.args[at - 1] == "run" and arg:find("^%w")) and "" or arg
+  end
   for _, found in ipairs(mewkit.regex.find_all(REJECTED, output)) do
-    for word in table.concat(command.args, " "):gmatch("[^%s,=]+") do
+    for word in table.concat(words, " "):gmatch("[^%s,=]+") do
       -- A reporter that is there but does not load is broken.
       local is_file = word:find("%.[cm]?[jt]s$") and mewkit.fs.exists(mewkit.path.absolute(word, command.cwd))
       if word:gsub("^%-+", "") == found[1]:gsub("^%-+", "") and not is_file then

@@ -1,5 +1,6 @@
--- A failure goes into a stash with the session's edits, and stands again when they come back, whatever passed meanwhile.
+-- A failure goes into a stash with the session's edits, and stands again when they come back, unless it was mended meanwhile.
 local among = require("lib.among")
+local content = require("lib.checks.content")
 local edited_files = require("lib.session.edited-files")
 local failures = require("lib.checks.failures")
 local mewkit = require("mewkit")
@@ -42,14 +43,29 @@ function M.follow(step, event)
     for _, failure in ipairs(took_edits(checkout) and failures.get() or {}) do
       taken[#taken + 1] = failure.checkout == checkout and failure.edit > 0 and failure or nil
     end
-    stack = table.move(stack, 1, math.min(#stack, MOST_STASHES - 1), 2, { taken })
+    stack =
+      table.move(stack, 1, math.min(#stack, MOST_STASHES - 1), 2, { { failures = taken, edits = content.edits() } })
   elseif step.moves_tree == "back" and stack[at] then
-    failures.bring_back(stack[at])
+    failures.bring_back(stack[at].failures)
   end
   if step.moves_tree ~= "away" and stack[at] and among("pop branch drop", verb) then
     table.remove(stack, at)
   end
   mewkit.state.set(KEY .. checkout, verb ~= "clear" and stack[1] and stack or nil)
+end
+
+---A pass after a further edit also counts against the failures that were stashed before that edit.
+---@param checkout string
+---@param clear fun(failures: checks.Failure[]): checks.Failure[]
+---@param edit_count integer
+function M.note_pass(checkout, clear, edit_count)
+  local stack = mewkit.state.get(KEY .. checkout)
+  for _, stash in ipairs(stack or {}) do
+    stash.failures = stash.edits < edit_count and clear(stash.failures) or stash.failures
+  end
+  if stack then
+    mewkit.state.set(KEY .. checkout, stack)
+  end
 end
 
 return M

@@ -11,6 +11,7 @@ local packages = require("lib.checks.packages")
 local records = require("lib.checks.record")
 local scratch = require("lib.checks.scratch")
 local spread = require("lib.checks.spread")
+local stashes = require("lib.checks.stashes")
 local symptoms = require("lib.checks.symptoms")
 
 local M = {}
@@ -62,7 +63,9 @@ local function note_pass(steps, at, event, edit_count, is_current)
   local scope = packages.scope_of(command)
   records.note_pass(scope, line, content.edited_after(edit_count))
   if scope and failures.get()[1] and not aside.during(steps, at, event, scope.checkout, edit_count) then
-    failures.change(failures.clearing(spread.with_choice(command, line, at), scope, edit_count))
+    local clear = failures.clearing(spread.with_choice(command, line, at), scope, edit_count)
+    failures.change(clear)
+    stashes.note_pass(scope.checkout, clear, edit_count)
   end
   if scope then
     content.note_pass(scope, is_current and not failures.has_new(failures.get(), scope))

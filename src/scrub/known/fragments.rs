@@ -2,6 +2,7 @@
 //!
 //! A fragment is a stretch that the text shares with a value. Those that follow each other in both make a chain. A chain
 //! tells if it is too long and random to be chance or words, or if it is the value from start to end, only laid out.
+//! It must reach an end of the value, or hold half: the middle of a key often has an account's id, which is no secret.
 
 use std::ops::Range;
 
@@ -11,7 +12,9 @@ use super::{
 };
 use crate::scrub::looks;
 
-const SHORTEST_ALONE: usize = 10;
+const SHORTEST_RANDOM: usize = 10;
+/// Two words on two lines may be just that.
+const SHORTEST_PHRASE: usize = 20;
 /// Room for `...` or `[22 chars]` where something is left out.
 const WIDEST_CUT: usize = 16;
 /// Room for a table's other columns where nothing is.
@@ -36,8 +39,8 @@ impl Fragments<'_> {
         let mut runs = Vec::new();
         for (index, value) in (0..).zip(values) {
             let bytes = value.text.as_bytes();
-            if value.between.is_none() && runs.len() + bytes.len() <= MOST_BYTES {
-                let starts = 0..bytes.len();
+            if value.between.is_none() && !has_fields(bytes) && runs.len() + bytes.len() <= MOST_BYTES {
+                let starts = value.text.char_indices().map(|(start, _)| start);
                 runs.extend(starts.filter_map(|start| Some((opening(&bytes[start..])?, index, start as u32))));
             }
         }
@@ -68,8 +71,9 @@ impl Fragments<'_> {
                 if chain.last().is_some_and(|last| start < last.in_text.end) {
                     continue;
                 }
-                let rest = self.values[index].text.as_bytes()[from..].iter();
-                let same = rest.zip(&text[start..]).take_while(|(a, b)| a == b).count();
+                let rest = &self.values[index].text[from..];
+                let same =
+                    rest.floor_char_boundary(rest.bytes().zip(&text[start..]).take_while(|(a, b)| a == *b).count());
                 let fragment = Fragment { in_text: start..start + same, in_value: from..from + same };
                 if chain.last().is_some_and(|last| !fragment.follows(last)) {
                     end_chain(chain, index);
@@ -95,10 +99,22 @@ fn tells(chain: &[Fragment], value: &Value, text: &[u8]) -> bool {
     let own = |it: &Fragment| {
         value.text.as_bytes().get(it.in_value.start.max(value.shared_start)..it.in_value.end).unwrap_or_default()
     };
-    let is_whole = first.in_value.start == 0 && last.in_value.end == value.text.len();
-    (is_whole && chain.array_windows().all(|[a, b]| is_layout(&text[a.in_text.end..b.in_text.start])))
-        || chain.iter().map(own).any(is_unique)
-        || (chain.len() > 1 && is_unique(&Vec::from_iter(chain.iter().map(own)).join(&b'-')))
+    let (length, shown) = (value.text.len(), chain.iter().map(|it| it.in_value.len()).sum::<usize>());
+    let (has_start, has_end) = (first.in_value.start == 0, last.in_value.end == length);
+    let is_laid_out = || chain.array_windows().all(|[a, b]| is_layout(&text[a.in_text.end..b.in_text.start]));
+    let is_random = || {
+        chain.iter().map(own).any(is_unique)
+            || (chain.len() > 1 && is_unique(&Vec::from_iter(chain.iter().map(own)).join(&b'-')))
+    };
+    (has_start && has_end && length >= SHORTEST_PHRASE && is_laid_out())
+        || ((has_start || has_end || 2 * shown >= length) && is_random())
+}
+
+/// An address or a connection string is mostly public, and the secrets in it are values of their own.
+fn has_fields(bytes: &[u8]) -> bool {
+    let is_name = |field: &[u8]| field.first().is_some_and(u8::is_ascii_alphabetic) && field.contains(&b'=');
+    let fields = || bytes.split(|byte| b";&".contains(byte)).filter(|field| !field.is_empty());
+    looks::contains(bytes, "://") || (fields().count() > 1 && fields().all(is_name))
 }
 
 /// Whether a program has put `gap` into a value. With prose in between, two of its words are just words.
@@ -113,7 +129,7 @@ fn is_unique(bytes: &[u8]) -> bool {
     let in_sequence = || bytes.array_windows().filter(|[a, b]| a.wrapping_add(1) == *b).count();
     let is_hex = || looks::is_hex(bytes) && looks::has_letter_and_digit(bytes);
     let symbols = || bytes.iter().filter(|byte| b"!#$%&()*+@^~".contains(byte)).count();
-    bytes.len() >= SHORTEST_ALONE
+    bytes.len() >= SHORTEST_RANDOM
         && (looks::is_random(bytes) || is_hex() || symbols() >= 3)
         && 2 * in_sequence() < bytes.len()
 }
@@ -129,7 +145,7 @@ mod tests {
 
         #[test]
         fn all_parts_of_a_broken_value_are_found(
-            parts in prop::collection::vec("[!-~]{6,30}", 2..6),
+            parts in prop::collection::vec("[!-%0-9<-~]{10,30}", 2..6),
             frame in "[ │]{0,30}[\n\x1b][ │]{0,30}",
         ) {
             let values = [Value { text: parts.concat(), ..Value::default() }];

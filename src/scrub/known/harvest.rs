@@ -228,14 +228,20 @@ impl Harvest {
         let stands_out = text.len() >= if is_plain && !looks::is_opaque(bytes) { 12 } else { 8 };
         if stands_out || (text.len() >= 6 && !between.0.is_empty()) {
             let name = name.chars().filter(|c| c.is_ascii_alphanumeric() || "_-.".contains(*c)).take(64).collect();
-            let shared_start = match text.rfind('.') {
-                Some(dot) if text.starts_with("eyJ") => dot + 1,
-                // Base64 of JSON, or of a PEM block.
-                _ if text.starts_with("eyJ") || text.starts_with("ewo") || text.starts_with("LS0t") => text.len(),
-                _ => 0,
-            };
+            let shared_start = shared_start(text);
             self.0.push(Value { name, text: text.to_owned(), between: (!stands_out).then_some(between), shared_start });
         }
+    }
+}
+
+fn shared_start(text: &str) -> usize {
+    // Base64 of JSON, of a PEM block or of a DER key.
+    const ENCODED: [&str; 4] = ["eyJ", "ewo", "LS0t", "MII"];
+    const ENCODED_HEADER: usize = 48;
+    match text.rfind('.') {
+        Some(dot) if text.starts_with("eyJ") => dot + 1,
+        _ if ENCODED.iter().any(|start| text.starts_with(start)) => ENCODED_HEADER,
+        _ => 0,
     }
 }
 

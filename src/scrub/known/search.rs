@@ -11,8 +11,11 @@ use super::harvest::Value;
 
 /// No value is shorter.
 pub const OPENING: usize = 6;
-/// So much of a value counts where the text was cut short, if it is also two thirds of it.
+/// So much of a value counts where the text was cut short, if it is most of the value. A name or a vendor's prefix can
+/// be as long.
 const TELLING_START: usize = 16;
+/// So much counts in any case, beyond a start that the value shares with others.
+const LONG_START: usize = 24;
 const SLOT_BITS: u32 = 17;
 
 struct Needle {
@@ -20,6 +23,8 @@ struct Needle {
     bytes: Vec<u8>,
     /// How many bytes at each end only surround the value.
     margins: (usize, usize),
+    /// How many of its first bytes are enough where the text was cut.
+    enough: usize,
     value: usize,
 }
 
@@ -54,7 +59,8 @@ impl Search {
                 if memchr::memchr2(b'\n', b'\r', &bytes).is_some() {
                     bytes.retain(|byte| !matches!(byte, b'\n' | b'\r'));
                 }
-                needles.extend(opening(&bytes).map(|opening| Needle { opening, bytes, margins, value: index }));
+                let enough = (2 * bytes.len() / 3).clamp(TELLING_START, LONG_START + value.shared_start);
+                needles.extend(opening(&bytes).map(|opening| Needle { opening, bytes, margins, enough, value: index }));
             }
         }
         needles.sort_unstable_by_key(|needle| (needle.opening, needle.value));
@@ -87,8 +93,7 @@ impl Search {
                 let same = needle.bytes.iter().zip(rest).take_while(|(a, b)| a == b).count();
                 let is_cut =
                     || same == rest.len() || ["...", "…"].iter().any(|it| rest[same..].starts_with(it.as_bytes()));
-                let tells = same >= TELLING_START && 3 * same >= 2 * needle.bytes.len();
-                if same == needle.bytes.len() || (tells && needle.margins.0 == 0 && is_cut()) {
+                if same == needle.bytes.len() || (same >= needle.enough && needle.margins.0 == 0 && is_cut()) {
                     let (from, mut to) =
                         (view.place(start + needle.margins.0), view.place(start + same - needle.margins.1));
                     // The line break after a value is not part of it.
