@@ -1,4 +1,4 @@
-//! Finds many values at once: as they are, wrapped over lines, or base64, URL, JSON or HTML encoded.
+//! Finds many values at once: as they are, wrapped over lines, coloured, or base64, URL, JSON or HTML encoded.
 //!
 //! A hook's process builds this anew each time, so it is a table of first bytes rather than an automaton.
 
@@ -16,6 +16,7 @@ pub const OPENING: usize = 6;
 const TELLING_START: usize = 16;
 /// So much counts in any case, beyond a start that the value shares with others.
 const LONG_START: usize = 24;
+const ESCAPE: u8 = 0x1b;
 const SLOT_BITS: u32 = 17;
 
 struct Needle {
@@ -72,7 +73,7 @@ impl Search {
         let mut found = Vec::new();
         if !self.needles.is_empty() && text.len() >= OPENING {
             self.scan(&View::of(text, false), text, &mut found);
-            if memchr::memchr3(b'%', b'\\', b'&', text).is_some() {
+            if memchr::memchr3(b'%', b'\\', b'&', text).is_some() || text.contains(&ESCAPE) {
                 self.scan(&View::of(text, true), text, &mut found);
             }
         }
@@ -94,13 +95,9 @@ impl Search {
                 let is_cut =
                     || same == rest.len() || ["...", "…"].iter().any(|it| rest[same..].starts_with(it.as_bytes()));
                 if same == needle.bytes.len() || (same >= needle.enough && needle.margins.0 == 0 && is_cut()) {
-                    let (from, mut to) =
+                    let (from, to) =
                         (view.place(start + needle.margins.0), view.place(start + same - needle.margins.1));
-                    // The line break after a value is not part of it.
-                    while let [.., b'\n' | b'\r'] | [.., b'\\', b'n' | b'r'] = text[from..to] {
-                        to -= if text[to - 1].is_ascii_alphabetic() { 2 } else { 1 };
-                    }
-                    found.push((from..to, needle.value));
+                    found.push((from..from + without_layout(&text[from..to]).len(), needle.value));
                 }
             }
         }
@@ -132,6 +129,26 @@ fn slot(opening: u64) -> usize {
     (opening.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS)) as usize
 }
 
+/// The line breaks and colours after a value are not part of it.
+fn without_layout(mut text: &[u8]) -> &[u8] {
+    loop {
+        text = match text {
+            [rest @ .., b'\n' | b'\r'] | [rest @ .., b'\\', b'n' | b'r'] => rest,
+            _ => match memchr::memrchr(ESCAPE, text).filter(|at| colour(&text[*at..]) == Some(text.len() - at)) {
+                Some(at) => &text[..at],
+                None => return text,
+            },
+        };
+    }
+}
+
+/// The length of the terminal's code that `text` starts with.
+fn colour(text: &[u8]) -> Option<usize> {
+    let parameters = text.strip_prefix(&[ESCAPE, b'['])?;
+    let end = parameters.iter().position(|byte| !byte.is_ascii_digit() && *byte != b';')?;
+    b"mK".contains(&parameters[end]).then_some(end + 3)
+}
+
 /// The spellings that undoing a text's escapes would not bring back to the value.
 fn forms(value: &str) -> Vec<String> {
     let mut forms = vec![value.to_owned()];
@@ -160,7 +177,9 @@ impl View {
         while at < text.len() {
             let rest = &text[at..];
             let plain = match unescapes {
-                true => rest.iter().position(|byte| matches!(byte, b'\n' | b'\r' | b'%' | b'\\' | b'\'' | b'&')),
+                true => {
+                    rest.iter().position(|byte| matches!(*byte, b'\n' | b'\r' | b'%' | b'\\' | b'\'' | b'&' | ESCAPE))
+                }
                 false => memchr::memchr2(b'\n', b'\r', rest),
             };
             let (plain, special) = rest.split_at(plain.unwrap_or(rest.len()));
@@ -184,6 +203,7 @@ fn unescape(text: &[u8], bytes: &mut Vec<u8>) -> usize {
         [] => (None, 0),
         [b'\n' | b'\r', ..] => (None, 1),
         [b'\\', b'n' | b'r', ..] => (None, 2),
+        [ESCAPE, ..] if let Some(length) = colour(text) => (None, length),
         [b'\\', b't', ..] => (Some(b'\t'), 2),
         // How a shell's trace spells a quote.
         [b'\'', b'\\', b'\'', b'\'', ..] => (Some(b'\''), 4),
