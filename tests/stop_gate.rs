@@ -47,20 +47,21 @@ fn only_a_status_or_a_summary_that_proves_a_pass_opens_the_gate() {
     }
 }
 
-#[test]
-fn a_pass_clears_only_the_failures_that_it_ran_again() {
+fn assert_suite_passes(name: &str) {
     let scratch = Scratch::new();
-    let suite = std::fs::read_to_string(repository("tests/fixtures/verification/clearing.test.lua")).unwrap();
+    let suite = std::fs::read_to_string(repository(&format!("tests/fixtures/verification/{name}.test.lua"))).unwrap();
     scratch.write(".claude/hooks/pre-completion-check.test.lua", suite);
     assert_has(&scratch.mewkit(&["handlers", "test"]).ok(), &["pre-completion-check.test.lua", " 0 failed"]);
 }
 
 #[test]
+fn a_pass_clears_only_the_failures_that_it_ran_again() {
+    assert_suite_passes("clearing");
+}
+
+#[test]
 fn a_failure_that_is_not_the_works_does_not_make_it_broken() {
-    let scratch = Scratch::new();
-    let suite = std::fs::read_to_string(repository("tests/fixtures/verification/excuses.test.lua")).unwrap();
-    scratch.write(".claude/hooks/pre-completion-check.test.lua", suite);
-    assert_has(&scratch.mewkit(&["handlers", "test"]).ok(), &["pre-completion-check.test.lua", " 0 failed"]);
+    assert_suite_passes("excuses");
 }
 
 #[test]

@@ -37,12 +37,13 @@ end
 local function judge(edit)
   local added = edit.added or ""
   local values = added ~= "" and mewkit.redaction.values_in(added) or {}
-  if #values == 0 and not added:find("[REDACTED:", 1, true) then
+  local has_marker = added:find("[REDACTED:", 1, true)
+  if #values == 0 and not has_marker then
     return nil
   end
   local content = mewkit.fs.read(edit.file) or ""
   local held = held_in(content, { mewkit.redaction.values_in, mewkit.redaction.formats_in })
-  local held_in_parts = held_in(content, { mewkit.redaction.parts_in })
+  local held_in_parts = held_in(content, { has_marker and mewkit.redaction.parts_in or nil })
   for marker, name in added:gmatch("(%[REDACTED:([%w_.-]+)%])") do
     if (held[name] or held_in_parts[name]) and not content:find(marker, 1, true) then
       return LOSES:format(name, edit.path)

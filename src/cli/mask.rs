@@ -74,13 +74,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn redaction_line() -> journal::Line {
     let host = Host::USUAL.facts();
     journal::Line {
-        time: format!("{:.3}", jiff::Timestamp::now()),
-        lane: Lane::Guard.name().to_owned(),
         host: host.name.to_owned(),
-        event: hook::AFTER_TOOL.to_owned(),
         session: host.session_variable.and_then(|name| env::var(name).ok()),
         tool: Some("Bash".to_owned()),
         redacted: true,
-        ..journal::Line::default()
+        ..journal::Line::now(Lane::Guard.name(), hook::AFTER_TOOL)
     }
 }

@@ -48,6 +48,13 @@ pub struct Line {
     pub handlers: Vec<Run>,
 }
 
+impl Line {
+    pub fn now(lane: &str, event: &str) -> Line {
+        let time = format!("{:.3}", jiff::Timestamp::now());
+        Line { time, lane: lane.to_owned(), event: event.to_owned(), ..Line::default() }
+    }
+}
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Run {

@@ -173,12 +173,9 @@ impl Call {
                 (hook::BEFORE_TOOL.into(), self.host.native_event(hook::BEFORE_TOOL).into());
         }
         let line = journal::Line {
-            time: format!("{:.3}", jiff::Timestamp::now()),
-            lane: self.lane.name().to_owned(),
-            event: name.to_owned(),
             decision: refuse.then(|| Decision::Block.name().to_owned()),
             error: Some(format!("{error:#}")),
-            ..journal::Line::default()
+            ..journal::Line::now(self.lane.name(), name)
         };
         let here = || Some(Arc::new(self.find_project(&env::current_dir().ok()?).ok()?.0));
         let project = self.project.clone().or_else(here);

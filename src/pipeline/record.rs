@@ -11,19 +11,15 @@ impl Outcome {
     pub fn journal_line(&self, lane: Lane) -> Line {
         let event = &self.event;
         Line {
-            time: format!("{:.3}", jiff::Timestamp::now()),
-            lane: lane.name().to_owned(),
             host: event.host.to_owned(),
-            event: event.name.clone(),
             session: event.session_id.clone(),
             agent: event.agent_id.clone(),
             tool: event.tool.as_ref().map(|tool| tool.name.clone()),
             target: event.target(),
             decision: self.sent_kind().map(str::to_owned),
             redacted: lane == Lane::Guard && matches!(self.sent.output, Some(Output::Redacted(_))),
-            micros: None,
-            error: None,
             handlers: self.reports.iter().map(journal_run).collect(),
+            ..Line::now(lane.name(), &event.name)
         }
     }
 

@@ -29,7 +29,7 @@ end
 ---@return boolean
 local function is_as_found(file, hash)
   if file.first then
-    return hash ~= nil and hash:sub(1, #file.first) == file.first
+    return edited_files.was_found_as(file, hash)
   end
   return not hash and scratch.was_made(mewkit.path.join(file.checkout, file.path))
 end

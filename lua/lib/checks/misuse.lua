@@ -29,7 +29,7 @@ local function lost_line_with(file, word)
   local was = mewkit.git.read({ "show", "HEAD:./" .. file.path }, { cwd = file.checkout })
   if not was then
     return not was_made(file)
-  elseif not (file.first and mewkit.text.hash(was):sub(1, #file.first) == file.first) then
+  elseif not edited_files.was_found_as(file, mewkit.text.hash(was)) then
     return true
   end
   local now = "\n" .. (mewkit.fs.read(mewkit.path.join(file.checkout, file.path)) or "") .. "\n"
@@ -86,7 +86,7 @@ end
 ---@return boolean is_misuse
 return function(command, output)
   -- Cargo says this of a test binary that rejects an option, too.
-  output = output:gsub("\27%[[%d;]*%a", ""):gsub("\nerror: test failed, to rerun", "\n")
+  output = summaries.plain(output):gsub("\nerror: test failed, to rerun", "\n")
   local word = rejected(command, output)
   return word ~= nil and not summaries.tests_failed(output) and not was_taken_away(word, command.program)
 end

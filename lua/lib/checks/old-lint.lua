@@ -1,6 +1,7 @@
 -- Tells a linter's errors that an edited file already had. An untouched line is not proof enough: it can come to be
 -- wrong through another, so only rules with a known reach are judged.
 local among = require("lib.among")
+local edited_files = require("lib.session.edited-files")
 local mewkit = require("mewkit")
 
 local OF_ONE_LINE = "E401 E501 E701 E702 E711 E712 E713 E714 E722 E731 E741 F403 F541 W291 W293 W605 "
@@ -14,7 +15,7 @@ local SWITCHES_RULES = "(?i)noqa|ruff:|eslint|exported"
 ---@return string changed Those that came or went, each between line ends.
 local function compared(file)
   local was = file.first and mewkit.git.read({ "show", "HEAD:./" .. file.path }, { cwd = file.checkout })
-  if not was or mewkit.text.hash(was):sub(1, #file.first) ~= file.first then
+  if not was or not edited_files.was_found_as(file, mewkit.text.hash(was)) then
     return nil, ""
   end
   local lines, gained, changed = {}, {}, {}

@@ -102,6 +102,7 @@ local ANNOUNCED = [[^\s+(Running|Doc-tests) ]]
 local function plain(output)
   return (output:gsub("\27%[[%d;]*%a", ""):gsub("\r", ""))
 end
+M.plain = plain
 
 ---@param patterns string[]
 ---@return string

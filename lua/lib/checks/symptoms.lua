@@ -1,5 +1,6 @@
 -- What a failed run says is wrong, so that two runs can be compared. That both failed does not make the faults the same.
 local mewkit = require("mewkit")
+local summaries = require("lib.checks.summaries")
 
 local M = {}
 
@@ -43,7 +44,7 @@ end
 ---@param is_whole boolean It is all that the run printed.
 ---@return checks.Symptoms
 function M.of(output, is_whole)
-  output = output:gsub("\27%[[%d;]*%a", ""):gsub("\r", "")
+  output = summaries.plain(output)
   local counts, builds, faults = matches(COUNT, mewkit.regex.replace(DETAIL, output, "")), matches(BUILD, output), {}
   table.sort(builds)
   for index, found in ipairs(matches(FAULT, output)) do

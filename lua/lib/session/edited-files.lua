@@ -57,4 +57,11 @@ function M.all()
   return all
 end
 
+---@param file session.File
+---@param hash? string Of some content.
+---@return boolean
+function M.was_found_as(file, hash)
+  return file.first ~= nil and hash ~= nil and hash:sub(1, #file.first) == file.first
+end
+
 return M
